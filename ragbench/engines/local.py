@@ -1,12 +1,14 @@
 """What the in-process engines share: one thread that steps the model, fed as requests arrive."""
 
 import asyncio
+import ctypes
 import os
 import queue
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +32,7 @@ class LocalEngine(ABC):
         self._arrivals: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._open: set[Job] = set()
         self._broken: Exception | None = None
+        release_openmp_threads()
         threading.Thread(target=self._serve, name="engine", daemon=True).start()
 
     async def complete(self, prompt: Prompt, text: str) -> Completion:
@@ -75,6 +78,16 @@ class LocalEngine(ABC):
             job.result.set_result(end.value)
         else:
             self.submit(job, step)
+
+
+def release_openmp_threads() -> None:
+    """End the team that this thread used for loading. While it lives, the next team sleeps between operations.
+
+    GNU OpenMP lets threads spin only as long as all its teams together fit on the cores.
+    """
+    soft_pause = 1
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL("libgomp.so.1", os.RTLD_NOLOAD).omp_pause_resource_all(soft_pause)
 
 
 def usable_cores() -> int:

@@ -38,7 +38,8 @@ def prepare(launch: Launch) -> dict[str, Any]:
         settings |= {"tensor_parallel_size": config.tensor_parallel, "distributed_executor_backend": "mp"}
     if not launch.on_gpu:
         # A prefix is reused in whole blocks, and the CPU's default of 128 tokens is longer than most items.
-        settings |= {"dtype": cpu_dtype(), "enforce_eager": True, "block_size": 32}
+        # Larger batches are no faster there, and their tensors are mapped into memory afresh at every layer.
+        settings |= {"dtype": cpu_dtype(), "enforce_eager": True, "block_size": 32, "max_num_batched_tokens": 1024}
     elif config.gpus and config.gpus < 1:
         settings["gpu_memory_utilization"] = 0.9 * config.gpus
     return settings | config.options

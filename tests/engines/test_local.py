@@ -1,6 +1,8 @@
 """The real vLLM and Transformers engines, on a model so small that only the form of its replies means anything."""
 
 import asyncio
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -108,3 +110,20 @@ def test_a_wrong_option_is_no_reason_to_fall_back(name, options):
     with pytest.raises(ModelError, match="refuses its options") as raised:
         start_engine(Launch(SystemConfig(engine=name, model=TINY, options=options)))
     assert type(raised.value) is ModelError
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="GNU OpenMP is torch's on Linux alone")
+def test_the_threads_that_loaded_a_model_make_way_for_those_that_run_it():
+    program = """
+import psutil, time, torch
+from ragbench.engines.local import release_openmp_threads
+
+torch.set_num_threads(2)
+assert torch.ones(1 << 20).sum() == 1 << 20
+with_team = psutil.Process().num_threads()
+release_openmp_threads()
+while psutil.Process().num_threads() >= with_team:
+    time.sleep(0.01)
+assert torch.ones(1 << 20).sum() == 1 << 20
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=120, check=False).returncode == 0
