@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import ray
-from ray._private import ray_constants, state
+from ray._private import ray_constants, state, worker
 from ray._private.utils import read_ray_address
 
 import ragbench
@@ -23,6 +23,17 @@ from ragbench.console import say
 from ragbench.errors import RagbenchError
 
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+# An embedded Ray shares its cores with the model, and has no dashboard or autoscaler to read these reports.
+_LEAN = {
+    "RAY_enable_metrics_collection": "0",
+    "RAY_enable_timeline": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_io_context_event_loop_lag_collection_interval_ms": "0",
+    "RAY_raylet_report_resources_period_milliseconds": "1000",
+    # A worker that is started beforehand has the wrong HOME, and so is never used.
+    "RAY_prestart_worker_first_driver": "0",
+}
 
 
 class Cluster:
@@ -81,8 +92,10 @@ class Cluster:
         self._closing.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
         ray_constants.ENABLE_RAY_CLUSTER = False
         ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-        with _environment({"HOME": home}):
+        with _environment({name: os.environ.get(name, value) for name, value in _LEAN.items()} | {"HOME": home}):
             ray.init("local", include_dashboard=False, runtime_env=workers, **_QUIET)
+        # It would read the logs ten times a second, for a driver that doesn't show them.
+        worker.global_worker.node.kill_log_monitor()
 
 
 def _find_cluster() -> str | None:
