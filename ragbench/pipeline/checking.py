@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from ragbench.config import load_dotenv
 from ragbench.config.schema import JudgingConfig
 from ragbench.pipeline.completer import Completer
 from ragbench.pipeline.judge import in_mode
 from ragbench.pipeline.models import check_model
-from ragbench.pipeline.requests import Requests, texts
 from ragbench.pipeline.rubrics import Rubrics
-from ragbench.tasks.prompting import BUILT_IN, show_response
+from ragbench.tasks.prompting import BUILT_IN
 from ragbench.tasks.tricky import tricky_cases
 
 
@@ -23,15 +20,9 @@ def check_judge(config: JudgingConfig, tasks: Sequence[str]) -> list[dict[str, A
     cases = tricky_cases(tasks)
     judge = check_model("judge", "judge", config.judge)
     rubrics = Rubrics({name: file for name, file in config.prompts.items() if name in BUILT_IN}, {})
-    prompts = np.array([rubrics.place(case.ask) for case in cases], dtype=np.int16)
-    heads, tails = (
-        texts([case.ask.text for case in cases]),
-        texts([show_response(case.response) for case in cases]),
-    )
+    requests = rubrics.requests([case.ask for case in cases], [case.response for case in cases])
     with Completer(config, variables) as completer:
-        completed = completer.complete(
-            judge, in_mode(Requests(rubrics.prompts, prompts, heads, tails), config.judge.mode)
-        )
+        completed = completer.complete(judge, in_mode(requests, config.judge.mode))
     if completed.stopped:
         raise completed.stopped
     return [

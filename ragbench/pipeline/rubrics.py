@@ -1,16 +1,16 @@
 """The judge's prompts in a run, and what each judged task asks with them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ragbench.errors import InputError, suggestion
-from ragbench.pipeline.requests import Rows, Texts, digest, prompt_version, texts
+from ragbench.pipeline.requests import Requests, Rows, Texts, digest, prompt_version, texts
 from ragbench.pipeline.units import Unit
 from ragbench.tasks import Ask, JudgedTask
-from ragbench.tasks.prompting import BUILT_IN, load_prompt
+from ragbench.tasks.prompting import BUILT_IN, load_prompt, show_response
 from ragbench.types import CHECKS, Prompt
 
 
@@ -58,6 +58,12 @@ class Rubrics:
                 heads=texts([ask.text for _, ask in asked]),
             )
         return self._asks[unit]
+
+    def requests(self, asks: Sequence[Ask], responses: Sequence[str]) -> Requests:
+        """Each ask about its response, for cases that belong to no benchmark."""
+        places = np.array([self.place(ask) for ask in asks], dtype=np.int16)
+        heads, tails = texts([ask.text for ask in asks]), texts([show_response(each) for each in responses])
+        return Requests(self.prompts, places, heads, tails)
 
     def place(self, ask: Ask) -> int:
         """Where in `prompts` an ask's prompt stands."""

@@ -8,16 +8,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ragbench.config.schema import JudgingConfig
 from ragbench.pipeline.completer import Completer
 from ragbench.pipeline.models import check_model
-from ragbench.pipeline.requests import Requests, texts
 from ragbench.pipeline.rubrics import Rubrics
 from ragbench.tasks import Ask
-from ragbench.tasks.prompting import show_item, show_response
+from ragbench.tasks.prompting import show_item
 from scripts.studies.setting import base_config, parse
 
 OF_A_KIND = 12
@@ -47,13 +45,7 @@ def main() -> None:
     arguments = parse(__doc__)
     config, rubrics = JudgingConfig(**base_config(arguments, "declining")), Rubrics({}, {})
     table = pd.DataFrame(cases(arguments.data))
-    prompts = np.array([rubrics.place(ask) for ask in table["ask"]], dtype=np.int16)
-    requests = Requests(
-        rubrics.prompts,
-        prompts,
-        texts([ask.text for ask in table["ask"]]),
-        texts(list(map(show_response, table["response"]))),
-    )
+    requests = rubrics.requests(list(table["ask"]), list(table["response"]))
     with Completer(config) as completer:
         completed = completer.complete(check_model("judge", "judge", config.judge), requests)
     if completed.stopped:
