@@ -39,7 +39,7 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
     models = [_work(completer, system.model, requests.of(system)[1]) for system in plan.systems if system.model]
     notes = []
     if plan.judge and config.judge:
-        known, to_come = _judge_requests(plan, completer, requests)
+        known, to_come = judge_requests(plan, completer, requests)
         judge = _work(completer, plan.judge, in_mode(known, config.judge.mode), in_mode(to_come, config.judge.mode))
         models.append(judge)
         if len(to_come):
@@ -74,7 +74,7 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
     }
 
 
-def _judge_requests(plan: Plan, completer: Completer, requests: SystemRequests) -> tuple[Requests, Requests]:
+def judge_requests(plan: Plan, completer: Completer, requests: SystemRequests) -> tuple[Requests, Requests]:
     """Those about responses that exist, and a stand-in for each about one that doesn't yet."""
     entries, awaited = [], []
     for system in plan.systems:

@@ -7,27 +7,30 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ragbench.config import load_config
-from ragbench.pipeline.answer import Answers
+from ragbench.pipeline.answer import SystemRequests
+from ragbench.pipeline.completer import Completer
+from ragbench.pipeline.dry_run import judge_requests
 from ragbench.pipeline.plan import load_plan
-from ragbench.pipeline.sheet import NONE, Entry, Sheet
 from scripts.benchmarks.measuring import measure, parser, run_ragbench, show, show_ratio
 
 COLUMNS = ["llama7b_response", "llama13b_response", "GPT4_response"]
 
 
 def messages_of(config: dict[str, Any]) -> list[str]:
-    """The last message of each request that the run makes, in its order."""
+    """The last message of each request that the run makes, sorted so that they share prefixes."""
     plan = load_plan(load_config(config))
-    entries = [
-        Entry(unit, system, Answers(system, system.files, frozenset()).plain(unit), plan.rubrics.asks(unit))
-        for unit, system in plan.groups()
-    ]
-    sheet = Sheet(entries, plan.rubrics)
-    requests = sheet.requests.take(np.flatnonzero(sheet.label == NONE))
+    requests, _ = judge_requests(plan, Completer(plan.config), SystemRequests())
     return sorted(set(requests.heads + requests.tails))
+
+
+def run_peer(side: str, judge: dict[str, Any], messages: list[str]) -> tuple[float, dict[str, float]]:
+    """Its seconds from start to finish, and the figures that it took itself."""
+    with tempfile.TemporaryDirectory() as folder:
+        job = Path(folder, "job.json")
+        job.write_text(json.dumps({"judge": judge, "messages": messages}))
+        measured = measure(sys.executable, "-m", "scripts.benchmarks.real_engine_peers", side, job)
+        return measured.seconds, json.loads(job.with_suffix(".out").read_text())
 
 
 def main() -> None:
@@ -44,40 +47,39 @@ def main() -> None:
             "systems": {"three": {"responses": responses}},
             "judge": judge | {"mode": mode},
         }
-        for mode, limit in {"direct": arguments.questions, "reasoned": arguments.questions // 3}.items()
+        for mode, limit in {"direct": arguments.questions, "reasoned": arguments.questions // 2}.items()
     }
     work = {mode: messages_of(config) for mode, config in configs.items()}
     found: dict[str, list[float]] = defaultdict(list)
-    with tempfile.TemporaryDirectory() as folder:
-        job = Path(folder, "job.json")
-        job.write_text(json.dumps({"judge": judge, **work}))
-        peers = [sys.executable, "-m", "scripts.benchmarks.real_engine_peers"]
-        for _ in range(arguments.repeats):
-            measure(*peers, "bare", job)
-            for name, rate in json.loads(job.with_suffix(".out").read_text()).items():
-                found[f"{name}, items a second"].append(rate)
-            for mode, config in configs.items():
-                measured, run = run_ragbench(config)
-                assert run["model_calls"] == len(work[mode])
-                seconds = run["stage_times"]["load"] + run["models"][0]["busy_s"] + run["stage_times"]["reduce"]
-                found[f"ragbench {mode}, items a second"].append(len(work[mode]) / seconds)
-                found[f"ragbench {mode}, seconds in all"].append(measured.seconds)
-            found["ray.data.llm direct, seconds in all"].append(measure(*peers, "ray", job).seconds)
-            print({name: round(values[-1], 3) for name, values in found.items()}, flush=True)
+
+    def bare(mode: str) -> None:
+        for name, figure in run_peer(mode, judge, work[mode])[1].items():
+            found[name].append(figure)
+
+    def ours(mode: str) -> None:
+        measured, run = run_ragbench(configs[mode])
+        assert run["model_calls"] == len(work[mode])
+        seconds = run["stage_times"]["load"] + run["models"][0]["busy_s"] + run["stage_times"]["reduce"]
+        found[f"ragbench {mode}, items a second"].append(len(work[mode]) / seconds)
+        found[f"ragbench {mode}, seconds in all"].append(measured.seconds)
+
+    for repeat in range(arguments.repeats):
+        found["ray.data.llm direct, seconds in all"].append(run_peer("ray", judge, work["direct"])[0])
+        for mode in configs:
+            # The sides take turns to go first, so that a drift in the machine's speed favours neither.
+            for side in (bare, ours) if repeat % 2 else (ours, bare):
+                side(mode)
+        print({name: round(values[-1], 3) for name, values in found.items()}, flush=True)
     print(f"{arguments.model}: {len(work['direct'])} direct and {len(work['reasoned'])} reasoned requests")
     for name, values in found.items():
         show(name, values)
-    show_ratio(
-        "direct over the original's shape", found["ragbench direct, items a second"], found["original, items a second"]
-    )
-    for mode in configs:
-        show_ratio(
-            f"{mode} over the bare engine", *(found[f"{side} {mode}, items a second"] for side in ("ragbench", "bare"))
-        )
-    show_ratio(
-        "ray.data.llm's time over ragbench's",
-        *(found[f"{side} direct, seconds in all"] for side in ("ray.data.llm", "ragbench")),
-    )
+    for name, (top, bottom) in {
+        "direct over the original's shape": ("ragbench direct, items a second", "original, items a second"),
+        "direct over the bare engine": ("ragbench direct, items a second", "bare direct, items a second"),
+        "reasoned over the bare engine": ("ragbench reasoned, items a second", "bare reasoned, items a second"),
+        "ray.data.llm's time over ours": ("ray.data.llm direct, seconds in all", "ragbench direct, seconds in all"),
+    }.items():
+        show_ratio(name, found[top], found[bottom])
 
 
 if __name__ == "__main__":

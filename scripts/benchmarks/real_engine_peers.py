@@ -2,11 +2,13 @@
 
 import json
 import os
+import random
 import sys
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, Literal
 
 from ragbench.config import ModelConfig
 from ragbench.engines import Launch, vllm_runs_on_cpu
@@ -18,44 +20,59 @@ from ragbench.tasks.prompting import load_prompt
 
 PROMPT = load_prompt("fresheval", "correctness")[None]
 ORIGINAL_RUBRIC_TOKENS, ORIGINAL_TOKENS_OUT, ORIGINAL_AT_ONCE = 2340, 64, 4
+ORIGINAL_ONE_IN = 8
 
 
-def bare(launch: Launch, job: dict[str, Any]) -> dict[str, float]:
-    """Items a second. A reasoned verdict has two steps, and so takes two calls."""
+def bare(launch: Launch, mode: Literal["direct", "reasoned"], messages: list[str]) -> dict[str, float]:
+    """All requests in one call to a freshly loaded engine. A reasoned verdict has two steps, and so two calls."""
     settings = prepare(launch)
-    from vllm import LLM, SamplingParams
+    from vllm import LLM
 
     llm = LLM(**settings)
     tokens = Tokens(llm.get_tokenizer(), thinking=False)
     decoder = Decoder(tokens, launch.config, llm.llm_engine.model_config.max_model_len)
-    rates = {}
-    for mode in ("direct", "reasoned"):
-        llm.reset_prefix_cache()
-        start = time.perf_counter()
-        decodings = [decoder.decode(replace(PROMPT, reply=mode), text) for text in job[mode]]
-        steps = [next(each) for each in decodings]
-        for remaining in reversed(range(1 + (mode == "reasoned"))):
-            prompts = [{"prompt_token_ids": step.ids} for step in steps]
-            outputs = llm.generate(prompts, [sampling_params(step, launch.config) for step in steps], use_tqdm=False)
-            if remaining:
-                triples = zip(decodings, steps, outputs, strict=True)
-                steps = [each.send(read_output(step, output.outputs[0])) for each, step, output in triples]
-        rates[f"bare {mode}"] = len(steps) / (time.perf_counter() - start)
+    start = time.perf_counter()
+    decodings = [decoder.decode(replace(PROMPT, reply=mode), text) for text in messages]
+    steps = [next(each) for each in decodings]
+    for remaining in reversed(range(1 + (mode == "reasoned"))):
+        prompts = [{"prompt_token_ids": step.ids} for step in steps]
+        outputs = llm.generate(prompts, [sampling_params(step, launch.config) for step in steps], use_tqdm=False)
+        if remaining:
+            triples = zip(decodings, steps, outputs, strict=True)
+            steps = [each.send(read_output(step, output.outputs[0])) for each, step, output in triples]
+    figures = {f"bare {mode}, items a second": len(steps) / (time.perf_counter() - start)}
+    return figures | original(llm, tokens, messages) if mode == "direct" else figures
 
-    # Our rubric, repeated to the original's length. It is slow, so it gets every seventh item, and a warm cache.
+
+def original(llm: Any, tokens: Tokens, messages: list[str]) -> dict[str, float]:
+    """Our rubric, repeated to the original's length and already in the cache.
+
+    This side is slow, so it gets the middle item of every few by length, which keeps their mean length.
+    """
+    from vllm import SamplingParams
+
     before, after, _ = tokens.frame(PROMPT)
     rubric = (before * 20)[-ORIGINAL_RUBRIC_TOKENS:]
-    prompts = [{"prompt_token_ids": [*rubric, *tokens.encode_literally(text), *after]} for text in job["direct"][::7]]
-    prompts = prompts[: len(prompts) // ORIGINAL_AT_ONCE * ORIGINAL_AT_ONCE]
+    items = sorted(map(tokens.encode_literally, messages), key=len)
+    count = max(1, len(items) // ORIGINAL_ONE_IN // ORIGINAL_AT_ONCE) * ORIGINAL_AT_ONCE
+    sample = [items[int((place + 0.5) * len(items) / count)] for place in range(count)]
+    random.Random(0).shuffle(sample)
+    prompts = [{"prompt_token_ids": [*rubric, *item, *after]} for item in sample]
     llm.generate({"prompt_token_ids": rubric}, SamplingParams(max_tokens=1), use_tqdm=False)
     sampling = SamplingParams(temperature=0, max_tokens=ORIGINAL_TOKENS_OUT, ignore_eos=True)
     start = time.perf_counter()
-    for first in range(0, len(prompts), ORIGINAL_AT_ONCE):
+    for first in range(0, count, ORIGINAL_AT_ONCE):
         llm.generate(prompts[first : first + ORIGINAL_AT_ONCE], sampling, use_tqdm=False)
-    return rates | {"original": len(prompts) / (time.perf_counter() - start)}
+    return {
+        "original, items a second": count / (time.perf_counter() - start),
+        "original, items": count,
+        "original, tokens in an item": fmean(map(len, sample)),
+        "direct, tokens in an item": fmean(map(len, items)),
+        "direct, tokens in the rubric": len(before),
+    }
 
 
-def ray_data_llm(launch: Launch, job: dict[str, Any]) -> dict[str, float]:
+def ray_data_llm(launch: Launch, messages: list[str]) -> dict[str, float]:
     """At its best: prompts tokenised beforehand, its three CPU stages off, and all batches in flight."""
     from ragbench.pipeline.cluster import Cluster
 
@@ -79,7 +96,7 @@ def ray_data_llm(launch: Launch, job: dict[str, Any]) -> dict[str, float]:
             "tokenized_prompt": [*before, *tokens.encode_literally(text), *after],
             "sampling_params": sampling,
         }
-        for text in job["direct"]
+        for text in messages
     ]
     config = vLLMEngineProcessorConfig(
         model_source=settings.pop("model"),
@@ -99,8 +116,10 @@ def ray_data_llm(launch: Launch, job: dict[str, Any]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    side, path = sys.argv[1], Path(sys.argv[2])
-    given = json.loads(path.read_text())
+    side: Any = sys.argv[1]
+    path = Path(sys.argv[2])
+    job = json.loads(path.read_text())
     os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))
-    started = Launch(ModelConfig(**given["judge"]), on_gpu=not vllm_runs_on_cpu())
-    path.with_suffix(".out").write_text(json.dumps({"bare": bare, "ray": ray_data_llm}[side](started, given)))
+    started = Launch(ModelConfig(**job["judge"]), on_gpu=not vllm_runs_on_cpu())
+    taken = ray_data_llm(started, job["messages"]) if side == "ray" else bare(started, side, job["messages"])
+    path.with_suffix(".out").write_text(json.dumps(taken))
