@@ -6,6 +6,7 @@ Prompts and features were chosen on a third of the questions. Agreement is repor
 import argparse
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +18,11 @@ import ragbench
 from ragbench.metrics import calibration
 from ragbench.metrics.correction import corrected_mean
 from ragbench.metrics.evidence import contains_answer
-from ragbench.metrics.intervals import mean
+from ragbench.metrics.intervals import Estimate, mean
 from scripts.studies.setting import base_config, parse
 
 LABELS, DRAWS = 300, 20
+LABELS_A_SYSTEM, CORRECTION_DRAWS = 150, 1000
 EVOUNA_SYSTEMS = ("fid", "gpt4")
 
 
@@ -43,15 +45,17 @@ class Judged:
         self.matched = np.array([not contains_answer(*pair) for pair in zip(items["response"], answers, strict=True)])
 
     def calibrated(self, *, with_judge: bool = True) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Verdicts and confidences as `calibration: fit` gives them, for each draw of the labels."""
-        evidence = self.evidence[:, 0 if with_judge else 1 :]
         for seed in range(DRAWS):
             rows = np.random.default_rng(seed).choice(len(self.truth), LABELS, replace=False)
-            rows = rows[self.asked[rows]]
-            fit = calibration.fit(evidence[rows], self.truth[rows], self.folds[rows], 2)
-            assert fit is not None
-            shares = fit.probabilities(evidence, self.folds)
-            yield np.where(self.asked, shares.argmax(axis=1), self.raw), np.where(self.asked, shares.max(axis=1), 1.0)
+            yield self.calibrated_on(rows, with_judge=with_judge)
+
+    def calibrated_on(self, rows: np.ndarray, *, with_judge: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """Verdicts and confidences as `calibration: fit` gives them, with labels on these rows."""
+        evidence, rows = self.evidence[:, 0 if with_judge else 1 :], rows[self.asked[rows]]
+        fit = calibration.fit(evidence[rows], self.truth[rows], self.folds[rows], 2)
+        assert fit is not None
+        shares = fit.probabilities(evidence, self.folds)
+        return np.where(self.asked, shares.argmax(axis=1), self.raw), np.where(self.asked, shares.max(axis=1), 1.0)
 
     def show_agreement(self, parts: dict[str, np.ndarray]) -> None:
         verdicts = {
@@ -109,41 +113,50 @@ def show_cascade(judged: Judged, path: Path) -> None:
 
 
 def show_correction(judged: Judged, path: Path) -> None:
+    """Each draw's labels correct the raw judge, and also one that the same labels have calibrated."""
+    systems = {name: np.flatnonzero(judged.items["system"] == name) for name in EVOUNA_SYSTEMS}
+    truth, questions = 1.0 - judged.truth, pd.factorize(judged.items["question"])[0]
+    raw = (judged.raw, judged.items["confidence"].to_numpy())
+    found: dict[str, dict[str, list[Estimate]]] = {name: defaultdict(list) for name in systems}
+    for seed in range(CORRECTION_DRAWS):
+        random = np.random.default_rng(seed)
+        drawn = {name: random.choice(rows, LABELS_A_SYSTEM, replace=False) for name, rows in systems.items()}
+        labelled = np.concatenate(list(drawn.values()))
+        labels = np.full(len(truth), np.nan)
+        labels[labelled] = truth[labelled]
+        judges = {"corrected": raw, "calibrated and corrected": judged.calibrated_on(labelled)}
+        for system, rows in systems.items():
+            found[system]["labels alone"].append(mean(truth[drawn[system]], questions[drawn[system]], binary=True))
+            for name, (verdicts, confidence) in judges.items():
+                predicted = np.where(verdicts == 0, confidence, 1 - confidence)
+                found[system][name].append(corrected_mean(predicted[rows], labels[rows], questions[rows]))
     whole = pd.read_json(path).query("improper == False")
-    for system in EVOUNA_SYSTEMS:
-        rows = np.flatnonzero(judged.items["system"] == system)
-        truth, verdicts = 1.0 - judged.truth[rows], 1.0 - judged.raw[rows]
-        confidence = judged.items["confidence"].to_numpy()[rows]
-        predicted = np.where(verdicts == 1, confidence, 1 - confidence)
-        questions = pd.factorize(judged.items["question"].iloc[rows])[0]
-        corrected, alone = [], []
-        for seed in range(1000):
-            drawn = np.random.default_rng(seed).choice(len(rows), 150, replace=False)
-            labels = np.full(len(rows), np.nan)
-            labels[drawn] = truth[drawn]
-            corrected.append(corrected_mean(predicted, labels, questions))
-            alone.append(mean(truth[drawn], questions[drawn], binary=True))
-        print(f"{system}: raw judge {verdicts.mean():.1%}, off by {100 * (verdicts.mean() - truth.mean()):+.1f} points")
-        for name, estimates in {"corrected": corrected, "labels alone": alone}.items():
-            low, high = np.array([(each.low, each.high) for each in estimates]).T
-            targets = {f"these {len(rows):,}": truth.mean(), f"all {len(whole):,}": whole[f"judge_{system}"].mean()}
+    for system, rows in systems.items():
+        people, judge = truth[rows].mean(), 1 - judged.raw[rows].mean()
+        print(f"{system}: raw judge {judge:.1%}, off by {100 * (judge - people):+.1f} points")
+        targets = {f"these {len(rows):,}": people, f"all {len(whole):,}": whole[f"judge_{system}"].mean()}
+        for name, estimates in found[system].items():
+            value, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
             covers = [
                 f"{each:.1%} ({of}) in {((low <= each) & (each <= high)).mean():.1%}" for of, each in targets.items()
             ]
-            print(f"  {name}: {100 * (high - low).mean():.1f} points wide; covers {' and '.join(covers)}")
+            size = f"off by {100 * np.abs(value - people).mean():.1f} points, {100 * (high - low).mean():.1f} wide"
+            print(f"  {name}: {size}; covers {' and '.join(covers)}")
 
 
 def main() -> None:
-    arguments = parse(__doc__)
-    judged = nq301(arguments)
-    judged.show_agreement({"NQ301, held out": judged.held_out, "NQ301, all": np.ones(len(judged.truth), dtype=bool)})
-    show_cascade(judged, arguments.data / "human_labels" / "nq301.jsonl")
-    judged = evouna(arguments)
-    sample = np.zeros(len(judged.truth), dtype=bool)
-    sample[np.random.default_rng(0).choice(np.flatnonzero(judged.held_out), 1000, replace=False)] = True
-    by_system = {f"of them {name}": sample & (judged.items["system"] == name).to_numpy() for name in EVOUNA_SYSTEMS}
-    judged.show_agreement({"EVOUNA, a held-out sample": sample, **by_system})
-    show_correction(judged, arguments.data / "human_labels" / "evouna_nq.json")
+    arguments = parse(__doc__, ["nq301", "evouna"])
+    if arguments.only != "evouna":
+        judged = nq301(arguments)
+        judged.show_agreement({"NQ301, held out": judged.held_out, "NQ301, all": np.ones_like(judged.held_out)})
+        show_cascade(judged, arguments.data / "human_labels" / "nq301.jsonl")
+    if arguments.only != "nq301":
+        judged = evouna(arguments)
+        sample = np.zeros_like(judged.held_out)
+        sample[np.random.default_rng(0).choice(np.flatnonzero(judged.held_out), 1000, replace=False)] = True
+        systems = {f"of them {name}": sample & (judged.items["system"] == name).to_numpy() for name in EVOUNA_SYSTEMS}
+        judged.show_agreement({"EVOUNA, a held-out sample": sample, **systems})
+        show_correction(judged, arguments.data / "human_labels" / "evouna_nq.json")
 
 
 if __name__ == "__main__":
