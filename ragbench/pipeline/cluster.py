@@ -94,8 +94,9 @@ class Cluster:
         ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
         with _environment({name: os.environ.get(name, value) for name, value in _LEAN.items()} | {"HOME": home}):
             ray.init("local", include_dashboard=False, runtime_env=workers, **_QUIET)
-        # It would read the logs ten times a second, for a driver that doesn't show them.
-        worker.global_worker.node.kill_log_monitor()
+        if node := worker.global_worker.node:
+            # It would read the logs ten times a second, for a driver that doesn't show them.
+            node.kill_log_monitor()
 
 
 def _find_cluster() -> str | None:
