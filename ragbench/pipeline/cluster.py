@@ -49,7 +49,7 @@ class Cluster:
         self._closing.callback(ray.shutdown)
         try:
             # Ray Data's own way of starting actors makes Ray print an error that is none.
-            quiet = {"RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")}
+            quiet = _unless_set({"RAY_BACKEND_LOG_LEVEL": "fatal"})
             say("starting Ray on this machine" if address is None else f"joining the Ray cluster at {address}")
             with _own_signal_handler(), _environment(quiet), _muted():
                 if address is None:
@@ -92,7 +92,7 @@ class Cluster:
         self._closing.callback(setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER)
         ray_constants.ENABLE_RAY_CLUSTER = False
         ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-        with _environment({name: os.environ.get(name, value) for name, value in _LEAN.items()} | {"HOME": home}):
+        with _environment(_unless_set(_LEAN) | {"HOME": home}):
             ray.init("local", include_dashboard=False, runtime_env=workers, **_QUIET)
         if node := worker.global_worker.node:
             # It would read the logs ten times a second, for a driver that doesn't show them.
@@ -126,6 +126,11 @@ def _join(address: str) -> None:
 def _token() -> str:
     """One for the life of the process, since Ray remembers the first that it sees."""
     return secrets.token_hex(32)
+
+
+def _unless_set(defaults: dict[str, str]) -> dict[str, str]:
+    """The user's own values of these variables come first."""
+    return {name: os.environ.get(name, value) for name, value in defaults.items()}
 
 
 @contextmanager
