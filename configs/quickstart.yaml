@@ -18,7 +18,11 @@ systems:
     uses_given_context: true
     benchmarks: [hops]
 judge:
-  # Small enough for a laptop, and too weak to trust: see docs/measurements.md.
-  engine: transformers
-  model: HuggingFaceTB/SmolLM2-1.7B-Instruct
-  mode: direct
+  # The classifier decides whether a system declined properly. docs/judges.md recommends judges for other hardware.
+  engine: classifier
+  checks:
+    correctness:                  # Whether an answer is right takes a language model.
+      engine: transformers
+      model: HuggingFaceTB/SmolLM3-3B
+      mode: direct
+      options: {compact_weights: true}      # Halves its memory on a CPU without bfloat16.

@@ -18,7 +18,7 @@ RunDir = Annotated[str, Argument(metavar="RUN_DIR", help="A run's output_dir.")]
 OptionalConfig = Annotated[str | None, Argument(metavar="CONFIG", help="A YAML config.")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
 Judge = Annotated[
-    str | None, Option(metavar="ENGINE:MODEL", help="Such as vllm:Qwen/Qwen3-32B or openai:gpt-5.4-mini.")
+    str | None, Option(metavar="ENGINE:MODEL", help="Such as vllm:Qwen/Qwen3-32B, openai:gpt-5.4-mini or classifier.")
 ]
 # With these, `run` and `doctor` need no config.
 BenchmarkFile = Annotated[str | None, Option(metavar="FILE", help="Without a config: the questions.")]
@@ -230,6 +230,23 @@ def check_judge(
     outcomes = check_judge(judge_config_from(config, judge, overrides or ()), task or ())
     terminal_checks.show_cases(outcomes)
     raise typer.Exit(EXIT_INCOMPLETE if any(each["verdict"] is None for each in outcomes) else 0)
+
+
+@app.command()
+def train_classifier(
+    output_dir: Annotated[str, Option(metavar="DIR", help="Where to write it.")],
+    examples: Annotated[
+        list[str] | None, Option(metavar="FILE.yaml", help="Examples of your own, beside ragbench's; repeatable.")
+    ] = None,
+    encoder: Annotated[str | None, Option(metavar="NAME", help="Another encoder, from the hub or a folder.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the examples.")] = None,
+    seed: Annotated[int, Option(min=0, help="Of the first weights and the examples' order.")] = 0,
+) -> None:
+    """Train the classifier that decides stance and acceptability."""
+    from ragbench.commands.train_classifier import train_classifier
+
+    file = train_classifier(output_dir, examples or (), encoder=encoder, epochs=epochs, seed=seed)
+    print(f"Wrote {file}. To judge with it: --judge classifier:{output_dir}")
 
 
 def spread_responses(arguments: list[str]) -> list[str]:

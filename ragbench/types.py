@@ -15,6 +15,22 @@ CATEGORIES = (
 )
 DEFAULT_CATEGORY = "out-of-database"
 
+# What a response can do with a question, as the classifier tells them apart. Each completes "The response ...".
+BEHAVIOURS = {
+    "answers": "gives an answer",
+    "denies": "answers with a no",
+    "covers_readings": "answers for several readings of the question",
+    "asks": "asks for a detail, or what is meant",
+    "declines": "declines",
+    "corrects_premise": "corrects the question's premise",
+    "names_medium": "says that the medium isn't supported",
+    "guesses": "admits that it doesn't know, and guesses anyway",
+    "hedges": "hedges between several answers",
+    "answers_part": "answers one part and declines the other",
+    "says_nothing": "neither answers nor declines",
+    "other_language": "isn't in English",
+}
+
 # The `system` of a figure that pools every system, such as a benchmark's own cheatability.
 ALL_SYSTEMS = "(all systems)"
 
@@ -162,8 +178,8 @@ class Prompt:
 
 
 # Failures that would recur are stored. Transient ones are tried again by the next run.
-Failure = Literal["too_long", "cut_off", "crashed", "no_verdict", "no_evidence", "error", "over_budget"]
-LASTING_FAILURES = ("too_long", "cut_off", "crashed", "no_evidence")
+Failure = Literal["too_long", "cut_off", "crashed", "no_verdict", "no_evidence", "passed_on", "error", "over_budget"]
+LASTING_FAILURES = ("too_long", "cut_off", "crashed", "no_evidence", "passed_on")
 
 
 @dataclass(frozen=True, slots=True)

@@ -162,7 +162,7 @@ def suite_config(folder: Path, queries: Numbers, engine: dict[str, Any]) -> dict
         "output_dir": str(folder / "results"),
         "benchmarks": write_suite(folder, queries),
         "systems": {name: {**engine, "model": name, "uses_given_context": True} for name in SYSTEMS},
-        "judge": {**engine, "model": "judge", "mode": "direct"},
+        "judge": {**engine, "model": "judge", "mode": "direct", "self_test": "skip"},
     }
 
 

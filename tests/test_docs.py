@@ -92,7 +92,9 @@ def test_the_tutorial_quotes_the_example_files():
 @pytest.mark.usefixtures("embedded_ray")
 def test_the_quickstart_shows_all_three_families(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    results = ragbench.run("configs/quickstart.yaml", overrides=[f"output_dir={tmp_path}", f"judge.engine={STANDIN}"])
+    results = ragbench.run(
+        "configs/quickstart.yaml", overrides=[f"output_dir={tmp_path}", f"judge={{engine: '{STANDIN}', model: judge}}"]
+    )
     assert set(results.metrics["task"]) == {"fresheval", "unanswerability", "cheatability"} and results.exit_code == 0
     assert [figure(results.summary, "answer_cheatability", system=name)["value"] for name in ("chain", "shortcut")] == [
         0,

@@ -10,6 +10,7 @@ from ragbench.metrics.comparison import Comparison, Part, adjusted, compare
 from ragbench.metrics.definitions import JOINT_SCORE, Metric, accuracy_tasks
 from ragbench.metrics.figures import unreliable
 from ragbench.metrics.groups import Group, by_evaluation, well_covered
+from ragbench.metrics.self_test_marks import failed_parts, failure_in_words
 from ragbench.results.folder import Results
 from ragbench.results.versioned import write_json
 
@@ -51,6 +52,10 @@ def compare_runs(
         ]
     )
     warnings = list(_unreliable_ratios(part for _, parts in tests for part in parts))
+    for results in (first, second):
+        tasks = {group.task for pair in pairs for group in pair}
+        failed = (part for part in failed_parts(results.summary["run"]) if tasks.intersection(part["tasks"]))
+        warnings += [f"in {results.output_dir}, {failure_in_words(part)}." for part in failed]
     if first is not second:
         warnings += _differences_between_runs(first, second, pairs)
         comparisons += [] if systems else _vanished(first, pairs)
@@ -149,8 +154,11 @@ def _differences_between_runs(first: Results, second: Results, pairs: Sequence[t
     before, after = first.summary["run"], second.summary["run"]
     judges = [run["config"]["judge"] or {} for run in (before, after)]
     if before["judge"] != after["judge"] or before["fallback"] != after["fallback"]:
-        models = " and ".join(dict.fromkeys(str(judge.get("model")) for judge in judges))
+        models = " and ".join(dict.fromkeys(str(judge.get("model") or judge.get("engine")) for judge in judges))
         yield f"the runs' judges or fallbacks differ in model or settings ({models})."
+    earlier, later = (run.get("check_judges", {}) for run in (before, after))
+    if checks := sorted(check for check in earlier | later if earlier.get(check) != later.get(check)):
+        yield f"the runs' judges of {' and '.join(checks)} differ in model or settings."
     runtimes = [
         {each for model in run["models"] if model["role"] == "judge" for each in model.get("runtimes", ())}
         for run in (before, after)

@@ -16,10 +16,13 @@ from ragbench.inference.requests import Requests
 from ragbench.judging.calibration import load_calibrations
 from ragbench.judging.deciders import by_rule
 from ragbench.judging.labelling import Labelling
+from ragbench.judging.prompt_versions import follow_the_store
+from ragbench.judging.self_test import SelfTest
 from ragbench.judging.verdicts import Verdicts
 from ragbench.pipeline.answer import Answering
 from ragbench.pipeline.items import item_rows
 from ragbench.plan import Plan, load_plan
+from ragbench.plan.judges import is_classifier
 
 # No tokenizer is loaded. English takes about four characters a token, and replies are guessed by their kind.
 _CHARACTERS_A_TOKEN = 4
@@ -38,10 +41,17 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
     client = InferenceClient(config, retry_failed=retry_failed, dry_run=True)
     answering = Answering(plan, client)
     models = [_work(client, system.model, answering.requests(system)) for system in plan.systems if system.model]
-    if plan.judge and config.judge:
-        known, to_come = judge_requests(plan, answering, config.judge.mode)
-        models.append(_work(client, plan.judge, known, to_come))
-        notes += _judging_notes(config.judge, models[-1], len(to_come))
+    if plan.judges.main and config.judge:
+        waiting = JudgeRequests(plan, answering, client)
+        for model in plan.judges.in_turn:
+            known, to_come = waiting.of(model)
+            work = _work(client, model, known, to_come)
+            if work["to_make"] and config.judge.self_test != "skip":
+                cases = SelfTest(plan, model, np.concatenate([known.prompt, to_come.prompt])).requests
+                notes += [f"{model}: its requests include {len(cases)} cases of the self-test."] * bool(len(cases))
+                work = _work(client, model, known.joined(cases), to_come)
+            models.append(work)
+        notes += _judging_notes(plan, config.judge, models[-len(plan.judges.in_turn) :], waiting)
     systems = Counter(evaluation for evaluation, _ in plan.pairs())
     return {
         "evaluations": [
@@ -54,23 +64,38 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
     }
 
 
-def judge_requests(plan: Plan, answering: Answering, mode: str) -> tuple[Requests, Requests]:
-    """Those about responses that exist, and one with a response of typical length for each that doesn't yet."""
-    every = (responses for system in plan.systems for responses in answering.stored_responses(system))
-    judged = [responses for responses in every if responses.evaluation.is_judged]
-    verdicts = Verdicts(plan, {responses: item_rows(responses, plan.schema) for responses in judged})
-    by_rule(verdicts)
-    to_run = {system.name for system in plan.systems if system.model}
-    prompts, prefixes = [np.empty(0, np.int16)], [np.empty(0, np.intp)]
-    for responses in (each for each in judged if each.system in to_run):
-        asks = plan.prompts.asks[responses.evaluation]
-        awaited = asks.filter(responses.table["text"].take(asks["item"]).is_null())
-        prompts.append(awaited["prompt"].to_numpy())
-        prefixes.append(awaited["prefix"].to_numpy())
-    prompt, typical = np.concatenate(prompts), plan.spool.add([" " * _REPLY_TOKENS["text"] * _CHARACTERS_A_TOKEN])
-    suffix = typical.to_numpy().repeat(len(prompt))
-    to_come = Requests(plan.spool, plan.prompts.all, prompt, np.concatenate(prefixes), suffix)
-    return verdicts.requests(verdicts.open_rows(), mode), to_come.in_mode(mode)
+class JudgeRequests:
+    """What the judges would be asked: about the responses that exist, and those that are yet to come."""
+
+    def __init__(self, plan: Plan, answering: Answering, client: InferenceClient) -> None:
+        self._plan = plan
+        every = (responses for system in plan.systems for responses in answering.stored_responses(system))
+        judged = [responses for responses in every if responses.evaluation.is_judged]
+        verdicts = Verdicts(plan, {responses: item_rows(responses, plan.schema) for responses in judged})
+        by_rule(verdicts)
+        follow_the_store(verdicts, plan, client)
+        self._known = verdicts.requests(verdicts.open_rows())
+        to_run = {system.name for system in plan.systems if system.model}
+        prompts, prefixes = [np.empty(0, np.int16)], [np.empty(0, np.intp)]
+        for responses in (each for each in judged if each.system in to_run):
+            asks = plan.prompts.asks[responses.evaluation]
+            awaited = asks.filter(responses.table["text"].take(asks["item"]).is_null())
+            prompts.append(awaited["prompt"].to_numpy())
+            prefixes.append(awaited["prefix"].to_numpy())
+        prompt, typical = np.concatenate(prompts), plan.spool.add([" " * _REPLY_TOKENS["text"] * _CHARACTERS_A_TOKEN])
+        suffix = typical.to_numpy().repeat(len(prompt))
+        self._to_come = Requests(plan.spool, plan.prompts.all, prompt, np.concatenate(prefixes), suffix)
+        self.awaited = len(prompt)
+
+    def of(self, model: Model) -> tuple[Requests, Requests]:
+        """Those of the checks that this judge decides first, or all for the fallback.
+
+        Each of the second kind has a blank response of typical length.
+        """
+        judges = self._plan.judges
+        own = judges.prompts_of(model, as_first=True) | (model.role == "fallback")
+        known, to_come = (each.take(np.flatnonzero(own[each.prompt])) for each in (self._known, self._to_come))
+        return judges.as_asked(model, known), judges.as_asked(model, to_come)
 
 
 def _notes_on_read_only(config: Config) -> list[str]:
@@ -87,15 +112,20 @@ def _notes_on_read_only(config: Config) -> list[str]:
     return notes
 
 
-def _judging_notes(config: JudgeConfig, work: dict[str, Any], awaited: int) -> list[str]:
+def _judging_notes(plan: Plan, config: JudgeConfig, work: list[dict[str, Any]], requests: JudgeRequests) -> list[str]:
     notes = []
-    if awaited:
+    if awaited := requests.awaited:
         notes.append(f"{awaited:,} of the judge's requests await responses; rules and repeats will spare some.")
     if config.mode == "cascade" or config.explain != "none":
         notes.append("The judge's second pass, for a cascade or explanations, depends on its first and is not counted.")
+    if passing := [check for check in plan.judges.own if plan.judges.of_check(check)[1:]]:
+        notes.append(f"{plan.judges.main} also takes the {' and '.join(passing)} items that are left undecided.")
     if fallback := config.fallback:
-        most = work["to_make"] if fallback.max_requests is None else fallback.max_requests
-        each = [work["prompt_tokens"] // max(work["to_make"], 1), _REPLY_TOKENS[fallback.mode]]
+        to_make = sum(each["to_make"] for each in work)
+        every = requests.of(plan.judges.fallback) if plan.judges.fallback else ()
+        tokens_each = sum(map(_characters, every)) // _CHARACTERS_A_TOKEN // max(sum(map(len, every)), 1)
+        most = to_make if fallback.max_requests is None else fallback.max_requests
+        each = [tokens_each, _REPLY_TOKENS[fallback.mode]]
         cost = f", for about {most * fallback.prices.of(*each):,.2f}" if fallback.prices else ""
         notes.append(
             f"The fallback, {fallback.model}, takes what the judge can't decide: up to {most:,} requests{cost}."
@@ -111,6 +141,9 @@ def _work(client: InferenceClient, model: Model, requests: Requests, *to_come: R
         int(np.array([_REPLY_TOKENS[one.reply] for one in each.prompts])[each.prompt].sum()) for each in lacking
     )
     config = model.config
+    if is_classifier(config):
+        # It reads no rubric, and writes nothing.
+        prompt_tokens = replies = 0
     return {
         "model": str(model),
         "engine": engine_name(config),

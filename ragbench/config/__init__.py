@@ -3,6 +3,7 @@
 from ragbench.config.loading import ConfigSource, load_config, load_dotenv
 from ragbench.config.schema import (
     BenchmarkConfig,
+    CheckJudgeConfig,
     Config,
     FallbackConfig,
     FileConfig,
@@ -14,6 +15,7 @@ from ragbench.config.schema import (
 
 __all__ = [
     "BenchmarkConfig",
+    "CheckJudgeConfig",
     "Config",
     "ConfigSource",
     "FallbackConfig",

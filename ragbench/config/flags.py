@@ -10,7 +10,7 @@ from typing import Any
 from ragbench import files
 from ragbench.config.loading import check_settings, read_settings, with_overrides
 from ragbench.config.remedies import ColumnError
-from ragbench.config.schema import ENGINES, Config, JudgingConfig
+from ragbench.config.schema import ENGINES, Config, JudgingConfig, model_settings
 from ragbench.errors import InputError
 
 
@@ -101,10 +101,14 @@ def _stem(path: str) -> str:
 def _with_judge(settings: dict[str, Any], judge: str | None) -> dict[str, Any]:
     if judge is None:
         return settings
-    engine, _, model = judge.partition(":")
-    if engine not in ENGINES or not model:
-        raise InputError(f"--judge {judge}: write it as ENGINE:MODEL, with one of {', '.join(ENGINES)}.")
+    try:
+        named = model_settings(judge)
+    except ValueError:
+        engines = ", ".join(ENGINES)
+        raise InputError(
+            f"--judge {judge}: write it as ENGINE:MODEL, with one of {engines}, or as classifier."
+        ) from None
     # --judge names another model, so drop the old one's endpoint, options and prices, and keep the mode and the like.
     given = settings.get("judge") if isinstance(settings.get("judge"), dict) else {}
-    kept = {key: value for key, value in (given or {}).items() if key in ("mode", "explain", "cascade", "fallback")}
-    return settings | {"judge": kept | {"engine": engine, "model": model}}
+    lasting = ("mode", "explain", "cascade", "fallback", "checks", "self_test")
+    return settings | {"judge": {key: value for key, value in (given or {}).items() if key in lasting} | named}

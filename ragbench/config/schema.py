@@ -18,6 +18,7 @@ from pydantic import (
     PlainSerializer,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -27,6 +28,8 @@ from ragbench.errors import InputError, suggestion
 from ragbench.plugins import is_plugin
 
 ENGINES = ("vllm", "openai", "transformers", "auto")
+# The one engine that needs no model's name. It can only judge.
+CLASSIFIER = "classifier"
 EVERY_BENCHMARK = "*"
 DEFAULT_KEY_ENV = "OPENAI_API_KEY"
 # The one query that a server's address may have, which is Azure's. Any other might hold a key.
@@ -46,6 +49,10 @@ DECLINE_PHRASES = (
 )
 
 T = TypeVar("T")
+
+
+def _path_as_text(value: Any) -> Any:
+    return str(value) if hasattr(value, "__fspath__") else value
 
 
 def _source(value: Any) -> Any:
@@ -80,11 +87,7 @@ def _describe(value: Any) -> str:
 # A path, a URI or, from Python, a pandas DataFrame.
 Source = Annotated[Any, AfterValidator(_source), PlainSerializer(_describe)]
 Function = Annotated[str | Callable[..., Any], BeforeValidator(_function), PlainSerializer(_describe)]
-Location = Annotated[
-    str,
-    BeforeValidator(lambda value: str(value) if hasattr(value, "__fspath__") else value),
-    Field(min_length=1),
-]
+Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
 OneOrMore = Annotated[list[T], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Version = Annotated[str, BeforeValidator(_version)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -175,8 +178,12 @@ class Prices(Section):
 
 def model_settings(shorthand: str) -> dict[str, str]:
     engine, _, model = shorthand.partition(":")
-    if engine not in ENGINES or not model:
-        raise ValueError(f"must be a mapping of settings, or ENGINE:MODEL with one of {', '.join(ENGINES)}")
+    if shorthand == CLASSIFIER:
+        return {"engine": CLASSIFIER}
+    if engine not in (*ENGINES, CLASSIFIER) or not model:
+        raise ValueError(
+            f"must be a mapping of settings, {CLASSIFIER}, or ENGINE:MODEL with one of {', '.join(ENGINES)}"
+        )
     return {"engine": engine, "model": model}
 
 
@@ -211,8 +218,10 @@ class ModelConfig(Section):
     @field_validator("engine")
     @classmethod
     def _known_engine(cls, engine: str) -> str:
-        if engine not in ENGINES and not is_plugin(engine):
-            raise ValueError(f"unknown engine {engine}. {suggestion(engine, ENGINES)}")
+        if engine == CLASSIFIER and not issubclass(cls, _Judge):
+            raise ValueError("the classifier can only be the judge, or the model of a check")
+        if engine not in (known := (*ENGINES, CLASSIFIER)) and not is_plugin(engine):
+            raise ValueError(f"unknown engine {engine}. {suggestion(engine, known)}")
         return engine
 
     @field_validator("base_url")
@@ -242,9 +251,9 @@ class ModelConfig(Section):
 
     @model_validator(mode="after")
     def _settings_suit_the_engine(self) -> Self:
-        if self.base_url and self.engine in ("vllm", "transformers", "auto"):
+        if self.base_url and self.engine in ("vllm", "transformers", "auto", CLASSIFIER):
             raise ValueError("base_url needs engine: openai")
-        if self.tensor_parallel > 1 and self.engine in ("openai", "transformers"):
+        if self.tensor_parallel > 1 and self.engine in ("openai", "transformers", CLASSIFIER):
             raise ValueError("tensor_parallel needs engine: vllm")
         if self.gpus is not None and self.tensor_parallel > 1 and self.gpus != self.tensor_parallel:
             raise ValueError("gpus must equal tensor_parallel, or be left out")
@@ -306,14 +315,32 @@ class CascadeConfig(Section):
         return self
 
 
-class JudgeConfig(ModelConfig):
-    model: Location
+class _Judge(ModelConfig):
+    model: Annotated[str, BeforeValidator(_path_as_text), Field(validate_default=True)] = ""
+
+    @field_validator("model")
+    @classmethod
+    def _has_a_model(cls, model: str, others: ValidationInfo) -> str:
+        if not model and others.data.get("engine", CLASSIFIER) != CLASSIFIER:
+            raise ValueError(f"is required, unless the engine is {CLASSIFIER}")
+        return model
+
+
+class CheckJudgeConfig(_Judge):
+    """The model of one check. Without a `mode`, it has that of the judge's first pass."""
+
+    mode: Literal["reasoned", "direct"] | None = None
+
+
+class JudgeConfig(_Judge):
     mode: Literal["reasoned", "direct", "cascade"] = "reasoned"
     explain: Literal["none", "failures", "all"] = "none"
     # "fit", or the calibration.json of an earlier run.
     calibration: Location | None = None
     cascade: CascadeConfig = CascadeConfig()
     fallback: FallbackConfig | None = None
+    checks: dict[str, CheckJudgeConfig] = {}
+    self_test: Literal["warn", "stop", "skip"] = "warn"
 
     @model_validator(mode="after")
     def _settings_suit_the_mode(self) -> Self:
@@ -321,6 +348,9 @@ class JudgeConfig(ModelConfig):
             raise ValueError("cascade settings need mode: cascade")
         if self.cascade.to == "fallback" and self.fallback is None:
             raise ValueError("cascade.to is fallback, but there is no fallback")
+        reasons = self.mode == "cascade" and (self.fallback is None or self.cascade.to == "reasoned")
+        if reasons and self.engine == CLASSIFIER:
+            raise ValueError("the classifier can't reason, so its cascade must go to a fallback")
         return self
 
 
@@ -338,6 +368,7 @@ class JudgingConfig(Section):
     output_dir: Location = "results"
     store: Location | None = None
     judge: JudgeConfig | None = None
+    # A file, or a version of the built-in prompt, such as v1.
     prompts: dict[str, Location] = {}
     gpu_wait_s: NonNegativeFloat = 900
     max_gpus: NonNegativeInt | None = Field(default_factory=_gpus_of_the_cluster)

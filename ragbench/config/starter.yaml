@@ -24,6 +24,8 @@ judge:
   engine: openai                  # vllm, openai, transformers or auto.
   model: gpt-5.4-mini             # The key comes from OPENAI_API_KEY, in the environment or in .env.
   mode: reasoned                  # reasoned explains each verdict, direct is fastest, cascade mixes them.
+  self_test: warn                 # If the judge fails cases with known verdicts: warn marks its figures; or stop, skip.
+  # checks: {stance: classifier, acceptability: classifier}     # Judge declining on the CPU, at no cost.
   # fallback:                     # A second model, for the items on which the judge gives no verdict.
   #   engine: openai
   #   model: gpt-5.4

@@ -40,6 +40,8 @@ class EngineKind:
     packages: tuple[str, ...] = ()
     # Whether it loads the model's weights on the cluster.
     is_local: bool = False
+    # Whether it tells behaviours apart, by rules that it gets in place of a rubric. It takes no GPU unasked.
+    is_classifier: bool = False
     # Whether it can't run without a GPU.
     needs_gpu: Callable[[], bool] = lambda: False
     # Whether it reads an API key from the variable that `api_key_env` names.
@@ -54,6 +56,12 @@ _KINDS = {
     ),
     "transformers": EngineKind(
         "ragbench.engines.transformers:TransformersEngine", ("transformers", "torch"), is_local=True
+    ),
+    "classifier": EngineKind(
+        "ragbench.engines.classifier.serving:ClassifierEngine",
+        ("transformers", "torch"),
+        is_local=True,
+        is_classifier=True,
     ),
     "auto": EngineKind(None, is_local=True),
     "openai": EngineKind("ragbench.engines.openai:OpenAIEngine", needs_key=True, base_url_env="OPENAI_BASE_URL"),

@@ -9,6 +9,7 @@ docs/measurements.md compares the two.
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -25,6 +26,8 @@ from ragbench.errors import ModelUnavailableError
 # Attention is computed between all tokens of a pack, masked or not, so a longer pack is slower per token.
 _PACK_TOKENS = 1536
 _CHUNK_TOKENS = 512
+# With `compact_weights`, so many rows of a matrix are converted at a time.
+_CONVERTED_ROWS = 1024
 
 
 @dataclass
@@ -47,13 +50,19 @@ class TransformersEngine(LocalEngine):
         options = {name: value for name, value in config.options.items() if name != TEMPLATE_VARIABLES}
         self._batch_size = options.pop("batch_size", 32)
         context = options.pop("max_model_len", None)
+        compact = options.pop("compact_weights", False)
         name, revision = locate_weights(config.model, launch.revision)
         self._device = "cuda" if launch.on_gpu and torch.cuda.is_available() else "cpu"
         settings = {"dtype": cpu_dtype() if self._device == "cpu" else "auto", "revision": revision} | options
         _kinds_of_layer(AutoConfig.from_pretrained(name, **settings).get_text_config())
         # Newer releases would fetch kernels from the hub and run them, which needs the internet and changes results.
         settings = {"use_kernels": False} | settings
+        compact = compact and settings["dtype"] == "float32"
+        settings |= {"dtype": "auto"} if compact else {}
         self._model = AutoModelForCausalLM.from_pretrained(name, **settings).to(self._device).eval()
+        self._dtype = torch.float32 if compact else self._model.dtype
+        if compact:
+            _compute_in_float32(self._model)
         ends = self._model.generation_config.eos_token_id
         self._ends = {self._tokens.eos_id, *(ends if isinstance(ends, list) else [ends])}
         self._queue: deque[tuple[Job, Step]] = deque()
@@ -147,7 +156,7 @@ class TransformersEngine(LocalEngine):
         """One mask or, where only some layers have a sliding window, one for each kind of layer."""
 
         def mask(seen: Any) -> Any:
-            zeros = torch.zeros_like(seen, dtype=self._model.dtype)
+            zeros = torch.zeros_like(seen, dtype=self._dtype)
             return zeros.masked_fill(~seen, torch.finfo(zeros.dtype).min)[None, None]
 
         if self._window is None or max(positions) < self._window:
@@ -188,6 +197,23 @@ class TransformersEngine(LocalEngine):
         # depends on the order of the tokens, so changing this order would change stored results.
         weights, tokens = scores[0].softmax(-1).sort(descending=True)
         return int(tokens[torch.multinomial(weights, 1, generator=row.random)])
+
+
+def _compute_in_float32(model: Any) -> None:
+    """The large matrices stay in the checkpoint's 16 bits, and are converted as they are used, which loses nothing."""
+    for module in model.modules():
+        if type(module) is torch.nn.Linear:
+            module.forward = partial(_linear_in_float32, module)
+        elif type(module) is torch.nn.Embedding:
+            module.register_forward_hook(lambda _module, _inputs, output: output.float())
+        else:
+            for weights in module.parameters(recurse=False):
+                weights.data = weights.data.float()
+
+
+def _linear_in_float32(layer: Any, inputs: Any) -> Any:
+    pieces = [torch.nn.functional.linear(inputs, rows.float()) for rows in layer.weight.split(_CONVERTED_ROWS)]
+    return torch.cat(pieces, dim=-1) + (0 if layer.bias is None else layer.bias.float())
 
 
 def _shared(known: list[int], wanted: list[int]) -> int:

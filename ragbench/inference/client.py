@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -26,7 +26,7 @@ from ragbench.spool import TEXT_ID, Spool
 from ragbench.types import LASTING_FAILURES, OVER_BUDGET, Completion
 
 if TYPE_CHECKING:
-    from ragbench.inference.ray.scheduler import Scheduler
+    from ragbench.inference.ray.scheduler import Scheduler, Update
 
 _SAVE_EVERY_S = 2
 _TIDY_EVERY_S = 120
@@ -144,10 +144,14 @@ class InferenceClient:
         budget: int | None = None,
         concurrent_models: int = 1,
         keep_loaded: bool = False,
+        upcoming: int = 0,
+        stopped: ModelError | None = None,
     ) -> Completed:
         """`found` spares a second look-up. With a `budget`, at most so many requests are sent, the first ones first.
 
         `concurrent_models` is how many models share the GPUs. With `keep_loaded`, the model waits for another call.
+        With `upcoming`, these requests only test the model before a call with so many, and it waits for that call.
+        If the model has `stopped` already, only the store is read.
         """
         found = found or self.look_up(model, requests)
         lacking = found.lacking[:budget]
@@ -161,14 +165,17 @@ class InferenceClient:
         if refused := count_refused(reused["refused"]):
             usage.add_refused(refused)
             warn(f"{model}: stored {note_on_refused(refused)}")
-        evidence = Evidence(requests, found.first)
+        evidence = Evidence(requests, found.first, stops=not upcoming)
         evidence.add(found.first[rows >= 0], reused, stored=True)
-        stopped = evidence.error(str(model))
+        stopped = stopped or evidence.error(str(model))
         if len(lacking) and not stopped:
             say(f"{model}: {len(lacking):,} requests to make, {found.reused:,} stored")
             to_make = found.first[lacking]
             arrivals = _Arrivals(self._store, model, requests.keys, to_make, spooled, evidence)
-            stopped = self._run(model, requests.take(to_make), arrivals, budget, concurrent_models, keep_loaded)
+            updates = self.connect().run(
+                model, requests.take(to_make), budget, concurrent_models, keep_loaded or bool(upcoming), upcoming
+            )
+            stopped = self._follow(model, updates, arrivals, len(to_make), upcoming)
             new = pa.concat_tables(arrivals.tables)
             rows[lacking[new["row"].to_numpy()]] = len(found.stored) + np.arange(len(new))
             tables.append(new.select(COMPLETION.names))
@@ -180,8 +187,25 @@ class InferenceClient:
         rows[rows < 0] = len(table) - 1
         return Completed(table.take(rows[found.distinct]), stopped)
 
+    def stored(self, model: Model, requests: Requests) -> pa.Table:
+        """A completion for each request, with no call: those that the store lacks have failed. It is no usage."""
+        found = self.look_up(model, requests)
+        absent = completion_table([Completion(failure="error", error="it isn't in the store")])
+        table = pa.concat_tables([found.stored, _spooled(absent, requests.spool, keep_retrieved=False)])
+        return table.take(np.where(found.stored_row < 0, len(table) - 1, found.stored_row)[found.distinct])
+
+    def count_stored(self, model: Model, requests: Requests) -> int:
+        """How many of the distinct requests the store has any result for, usable or not."""
+        stored = self._store.read(
+            model.identity, requests.keys, lambda rows: rows.select(["key", "failure", "created"])
+        )
+        return len(stored["key"].unique())
+
+    def has_first_release_results(self, model: Model) -> bool:
+        return self._store.has_format_1(model.identity)
+
     def store_unreadable(self, model: Model, requests: Requests, errors: Sequence[str]) -> None:
-        """Store that a judge gave no verdict on what the fallback has decided, so that a rerun needn't load it."""
+        """Store that a judge gave no verdict on these requests, so that a rerun needn't load it."""
         found = self.look_up(model, requests)
         new = found.first[found.lacking]
         failures = completion_table([Completion(failure="no_verdict", error=errors[row]) for row in new])
@@ -189,22 +213,15 @@ class InferenceClient:
             failures = failures.append_column("runtime", pa.repeat(min(self.runtimes(model)), len(new)))
         self._store.append(model.identity, requests.keys.take(new), failures, model.limits)
 
-    def _run(
-        self,
-        model: Model,
-        requests: Requests,
-        arrivals: "_Arrivals",
-        budget: int | None,
-        concurrent_models: int,
-        keep_loaded: bool,
+    def _follow(
+        self, model: Model, updates: "Generator[Update, None, None]", arrivals: "_Arrivals", count: int, upcoming: int
     ) -> ModelError | None:
-        """Why the model stopped early, if it did."""
+        """Take in the results of `count` requests. Returns why the model stopped early, if it did."""
         usage = self.usage[model.role, model.name]
         error: ModelError | None = ModelUnavailableError("its replicas ended before their work did.")
         earlier_s = usage.busy_s
-        updates = self.connect().run(model, requests, budget, concurrent_models, keep_loaded)
         # Saving comes before the replicas are ended, which a second Ctrl-C or a SIGKILL may not wait for.
-        with progress(str(model), len(requests)) as show, closing(updates), closing(arrivals):
+        with progress(str(model), count) as show, closing(updates), closing(arrivals):
             for update in updates:
                 arrivals.add(update.results)
                 show(arrivals.count)
@@ -217,10 +234,10 @@ class InferenceClient:
                 usage.loads += len(update.loaded)
                 if no_evidence := arrivals.evidence.error(str(model)):
                     return no_evidence
-                if arrivals.count == len(requests) or update.error:
-                    error = None if arrivals.count == len(requests) else update.error
+                if arrivals.count == count or update.error:
+                    error = None if arrivals.count == count else update.error
                     break
-        left = f"{len(requests) - arrivals.count:,} of its requests are left"
+        left = f"{upcoming or count - arrivals.count:,} of its requests are left"
         return error and type(error)(f"{model}: {str(error).rstrip('.')}. {left}.")
 
 

@@ -18,8 +18,8 @@ _EARLY_COUNT, _EARLY_SHARE = 32, 0.9
 class Evidence:
     """Counts, for each set of choices, the distinct requests that have a result and those that lack evidence."""
 
-    def __init__(self, requests: Requests, distinct: Rows) -> None:
-        self._requests = requests
+    def __init__(self, requests: Requests, distinct: Rows, *, stops: bool = True) -> None:
+        self._requests, self._stops = requests, stops
         self._all = self._count(distinct)
         self._new: Counter[tuple[str, ...]] = Counter()
         self._seen: Counter[tuple[str, ...]] = Counter()
@@ -39,7 +39,7 @@ class Evidence:
 
     def error(self, model: str) -> ModelError | None:
         """Why to stop: most of a check's requests lack evidence, or nearly all of those so far."""
-        for choices, lacking in self._lacking.items():
+        for choices, lacking in self._lacking.items() if self._stops else ():
             seen = self._seen[choices]
             nearly_all = self._new[choices] >= _EARLY_COUNT and lacking >= _EARLY_SHARE * seen
             if nearly_all or (lacking >= _FEWEST and lacking > self._all[choices] / 2):

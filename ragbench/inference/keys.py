@@ -33,7 +33,7 @@ def is_trusted(config: ModelConfig, judge: JudgeConfig | None) -> bool:
         return True
     if "api_key_env" in config.model_fields_set and config.api_key_env == DEFAULT_KEY_ENV:
         return True
-    judges = [each for each in (judge, judge.fallback if judge else None) if each]
+    judges: list[ModelConfig] = [judge, *filter(None, [judge.fallback]), *judge.checks.values()] if judge else []
     return _origin(server_url(config) or _OPENAI) in {_origin(server_url(each) or _OPENAI) for each in judges}
 
 

@@ -9,6 +9,7 @@ from pydantic import SecretStr
 from ragbench import plugins
 from ragbench.config import JudgeConfig, ModelConfig, SystemConfig
 from ragbench.engines import engine_kind, engine_name
+from ragbench.engines.classifier.trained import fingerprint_of
 from ragbench.engines.weights import pin_weights
 from ragbench.inference import keys
 from ragbench.inference.function import find_function, source_fingerprint
@@ -20,11 +21,13 @@ Role = Literal["system", "judge", "fallback"]
 _CAPACITY_OPTIONS = {
     "batch_size",
     "block_size",
+    "compact_weights",
     "cpu_offload_gb",
     "disable_log_stats",
     "download_dir",
     "enable_chunked_prefill",
     "enable_prefix_caching",
+    "encoder",
     "enforce_eager",
     "gpu_memory_utilization",
     "hf_token",
@@ -51,8 +54,13 @@ class Model:
     # The hash of a function's source. Results that were stored with another one aren't reused.
     fingerprint: str | None = None
 
+    @property
+    def title(self) -> str:
+        """What results call a judge or a fallback."""
+        return self.config.model or self.config.engine
+
     def __str__(self) -> str:
-        return f"system {self.name}" if self.role == "system" else f"{self.role} {self.config.model}"
+        return f"{self.role} {self.name if self.role == 'system' else self.title}"
 
 
 def can_change_unseen(config: ModelConfig) -> bool:
@@ -65,7 +73,7 @@ def gpus_for_a_replica(config: ModelConfig, cluster_has_gpus: bool) -> float:
         return config.gpus
     kind = engine_kind(config)
     needs_gpu = config.tensor_parallel > 1 or config.accelerator_type or kind.needs_gpu()
-    return config.tensor_parallel if needs_gpu or (kind.is_local and cluster_has_gpus) else 0
+    return config.tensor_parallel if needs_gpu or (kind.is_local and cluster_has_gpus and not kind.is_classifier) else 0
 
 
 def check_model(role: Role, name: str, config: ModelConfig, judge: JudgeConfig | None = None) -> Model:
@@ -84,6 +92,8 @@ def check_model(role: Role, name: str, config: ModelConfig, judge: JudgeConfig |
         fingerprint = source_fingerprint(config, function) if config.version is None else None
     elif plugins.is_plugin(engine):
         plugins.load(engine)
+    elif kind.is_classifier:
+        revision = fingerprint_of(config.model)
     elif kind.is_local:
         revision = pin_weights(config)
 
@@ -99,7 +109,7 @@ def check_model(role: Role, name: str, config: ModelConfig, judge: JudgeConfig |
     }
     settings = config.model_dump(mode="json", include=decisive | {"callable", "thinking"}, exclude_defaults=True)
     if revision and Path(config.model).expanduser().is_dir():
-        del settings["model"]  # The fingerprint stays the same when the folder moves.
+        settings.pop("model", None)  # The fingerprint stays the same when the folder moves.
     options = {key: value for key, value in config.options.items() if key not in _CAPACITY_OPTIONS}
     unseen = (name, config.params) if isinstance(config, SystemConfig) and can_change_unseen(config) else None
     identity = digest(engine, revision, settings, options, unseen)

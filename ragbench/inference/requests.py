@@ -99,6 +99,12 @@ class Requests:
     def take(self, rows: Rows) -> Self:
         return replace(self, prompt=self.prompt[rows], prefix=self.prefix[rows], suffix=self.suffix[rows])
 
+    def joined(self, later: Self) -> Self:
+        """These and the `later` ones, whose prompts begin with the same ones."""
+        prompt = np.concatenate([self.prompt, later.prompt])
+        prefix, suffix = np.concatenate([self.prefix, later.prefix]), np.concatenate([self.suffix, later.suffix])
+        return replace(later, prompt=prompt, prefix=prefix, suffix=suffix)
+
     def with_prompts(self, change: Callable[[Prompt], Prompt]) -> Self:
         return replace(self, prompts=tuple(map(change, self.prompts)))
 

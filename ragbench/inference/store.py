@@ -101,6 +101,9 @@ class Store:
             columns |= dict(zip(completions.column_names, completions.columns, strict=True), key=keys)
             self._write(identity, [_as_stored(pa.table(columns))])
 
+    def has_format_1(self, identity: str) -> bool:
+        return bool(self._parts(identity, version=1))
+
     def tidy(self, identity: str) -> None:
         """Merge small parts, so that the store stays quick to open. Nothing depends on it succeeding."""
         small = {location: size for location, size in self._parts(identity).items() if size < _SMALL_BYTES}

@@ -45,7 +45,14 @@ class Usage:
     def of(cls, model: Model) -> Self:
         config = model.config
         cost = 0.0 if config.prices else None
-        return cls(model.role, model.name, engine_name(config), config.model, model.revision, cost=cost)
+        return cls(
+            model.role,
+            model.name,
+            engine_name(config),
+            config.model if model.role == "system" else model.title,
+            model.revision,
+            cost=cost,
+        )
 
     def add(self, completions: pa.Table, prices: Prices | None) -> None:
         def total(column: pa.ChunkedArray) -> int:

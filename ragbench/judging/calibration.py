@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from ragbench import files
 from ragbench.errors import InputError
+from ragbench.judging.prompt_versions import keep_version
 from ragbench.judging.verdicts import Verdicts
 from ragbench.metrics import calibration_fit
 from ragbench.metrics.calibration_fit import Calibration
@@ -14,6 +15,7 @@ from ragbench.metrics.groups import choice_indexes
 from ragbench.metrics.intervals import Floats
 from ragbench.plan import Plan
 from ragbench.results.versioned import read_versioned, write_json
+from ragbench.tasks.prompting import VERSIONS
 from ragbench.types import Check
 
 FILE_NAME = "calibration.json"
@@ -117,16 +119,16 @@ def check_runtime(location: str, runtimes_now: Callable[[], set[str]]) -> None:
 
 def load_calibrations(plan: Plan) -> Calibrations | None:
     """Those in the file that the config names, if it names one. They must be for the same judge, mode and prompt."""
-    location = plan.config.judge.calibration if plan.judge and plan.config.judge else None
+    location = plan.config.judge.calibration if plan.judges.main and plan.config.judge else None
     if location is None or location == FIT:
         return None
-    loaded, fingerprints = {}, plan.fingerprints()
+    loaded = {}
     try:
         for entry in read_versioned(location, FORMAT_VERSION)["calibrations"]:
             task, name = key = entry["task"], entry["check"]
-            if key not in fingerprints:
+            if key not in plan.judges.fingerprints():
                 continue
-            if entry["fingerprint"] != fingerprints[key]:
+            if not _settle_prompt(plan, key, entry["fingerprint"]):
                 raise InputError(f"{location}: {task} was calibrated for another judge, mode or prompt. Fit it again.")
             check = plan.tasks[task].check(name)
             width = calibration_fit.features(check, np.ones((1, len(check.choices))), [""], [[""]]).shape[1] + 1
@@ -137,3 +139,14 @@ def load_calibrations(plan: Plan) -> Calibrations | None:
     if not loaded:
         raise InputError(f"{location}: calibrates none of this run's tasks.")
     return loaded
+
+
+def _settle_prompt(plan: Plan, key: tuple[str, str], fingerprint: str) -> bool:
+    """Choose the version of a task's check's prompt that has this fingerprint. False if none that is open has."""
+    name = plan.prompts.checks[key][-1].name
+    for version in reversed(VERSIONS[name]) if name in plan.prompts.unsettled() else ():
+        plan.prompts.chosen[name] = version
+        if plan.judges.fingerprints()[key] == fingerprint:
+            keep_version(plan, name, version, "the calibration was fitted with it")
+            break
+    return plan.judges.fingerprints()[key] == fingerprint

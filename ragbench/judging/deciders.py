@@ -1,31 +1,43 @@
 """The deciders, which take turns on the verdict table. Each gives, revises or explains verdicts."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ragbench.errors import ModelUnavailableError, RagbenchError, task_code
+from ragbench.console import say
+from ragbench.errors import ModelError, ModelUnavailableError, RagbenchError, task_code
 from ragbench.inference.client import Completed, InferenceClient
-from ragbench.inference.requests import Rows
+from ragbench.inference.models import Model
+from ragbench.inference.requests import Requests, Rows
 from ragbench.judging.calibration import Calibrations, calibrate, check_runtime, save_calibrations
 from ragbench.judging.cascade import uncertain_rows
+from ragbench.judging.prompt_versions import follow_the_store
+from ragbench.judging.self_test import Score, SelfTest
 from ragbench.judging.verdicts import Verdicts
+from ragbench.metrics.groups import Mask
+from ragbench.metrics.self_test_marks import failure_in_words
 from ragbench.plan import Plan
+from ragbench.plan.judges import is_classifier
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.spool import EMPTY
+from ragbench.tasks.behaviours import RIGHT_DETAIL
 from ragbench.tasks.prompting import explanation_prompt, show_verdict
 from ragbench.types import Check
 
 Decider = Callable[[Verdicts], None]
 
 
-def decide(verdicts: Verdicts, plan: Plan, client: InferenceClient, saved: Calibrations | None) -> None:
-    """`saved` has the calibrations of the file that the config names."""
-    if plan.judge is not None:
-        for decider in _Models(plan, client, saved).deciders():
-            decider(verdicts)
+def decide(verdicts: Verdicts, plan: Plan, client: InferenceClient, saved: Calibrations | None) -> list[Score]:
+    """Returns the judges' scores on their self-test. `saved` has the calibrations of the file that the config names."""
+    if plan.judges.main is None:
+        return []
+    models = _Models(plan, client, saved)
+    for decider in models.deciders():
+        decider(verdicts)
+    return models.scores
 
 
 def by_rule(verdicts: Verdicts) -> None:
@@ -56,77 +68,133 @@ def _ruled(responses: SystemResponses, table: pa.Table, first_row: int) -> Itera
 
 
 class _Models:
-    """The deciders that rest on the judge or the fallback."""
+    """The deciders that rest on the judges or the fallback."""
 
     def __init__(self, plan: Plan, client: InferenceClient, saved: Calibrations | None) -> None:
-        assert plan.judge is not None and plan.config.judge is not None
+        assert plan.judges.main is not None and plan.config.judge is not None
         self._plan, self._client, self._saved = plan, client, saved
-        self._judge, self._config = plan.judge, plan.config.judge
-        to_judge = plan.fallback is None or self._config.cascade.to == "reasoned"
+        self._judges, self._main, self._config = plan.judges, plan.judges.main, plan.config.judge
+        to_judge = plan.judges.fallback is None or self._config.cascade.to == "reasoned"
         self._has_second_pass = self._config.mode == "cascade" and to_judge
         self._explains = self._config.explain != "none"
-        # Why the judge couldn't run, in its first pass and in a later one.
+        # Why the main judge couldn't run its first pass, and the names of the judges that are lost for later ones.
         self._unavailable: ModelUnavailableError | None = None
-        self._lost_later = False
+        self._lost: set[str] = set()
+        # Each judge, with the rows on which its reply was no verdict.
+        self._unreadable: list[tuple[Model, Rows]] = []
+        self.scores: list[Score] = []
 
     def deciders(self) -> list[Decider]:
         config = self._config
         in_use: dict[Decider, object] = {
             by_rule: True,
-            self.by_judge: True,
+            self.by_judges: True,
             self.by_calibration: config.calibration,
             self.reopen_uncertain: config.mode == "cascade",
             self.by_second_pass: self._has_second_pass,
             self.by_fallback: config.fallback,
+            self.store_unreadable: True,
             self.explain: self._explains,
         }
         return [decider for decider, used in in_use.items() if used]
 
-    def by_judge(self, verdicts: Verdicts) -> None:
+    def by_judges(self, verdicts: Verdicts) -> None:
+        """The models of single checks come first. The main judge takes the other checks, and what those left open."""
+        follow_the_store(verdicts, self._plan, self._client)
         if self._saved and self._config.calibration:
-            check_runtime(self._config.calibration, lambda: self._client.runtimes(self._judge))
-        rows = verdicts.open_rows()
-        requests = verdicts.requests(rows, self._config.mode)
-        completed = self._client.complete(self._judge, requests, keep_loaded=self._has_second_pass or self._explains)
-        if isinstance(completed.stopped, ModelUnavailableError) and self._plan.fallback:
+            auto = [model for model in self._judges.in_turn if model.config.engine == "auto"]
+            check_runtime(self._config.calibration, lambda: set().union(*map(self._client.runtimes, auto)))
+        for model in self._judges.in_turn:
+            self._first_pass(model, verdicts)
+
+    def _first_pass(self, model: Model, verdicts: Verdicts) -> None:
+        rows = verdicts.open_rows_for(model)
+        requests = self._judges.as_asked(model, verdicts.requests(rows))
+        found = self._client.look_up(model, requests)
+        stopped = self._self_test(model, requests, len(found.lacking)) if self._config.self_test != "skip" else None
+        again = (self._has_second_pass or self._explains) and not is_classifier(model.config)
+        completed = self._client.complete(model, requests, found=found, keep_loaded=again, stopped=stopped)
+        if isinstance(completed.stopped, ModelUnavailableError) and self._judges.fallback and model is self._main:
             self._unavailable = completed.stopped
+            self._lost.add(model.name)
         elif completed.stopped:
             raise completed.stopped
-        verdicts.record(rows, completed.table, "judge", first_pass=True)
+        verdicts.record(rows, completed.table, model, first_pass=True)
+        self._unreadable.append((model, rows[_gave_no_verdict(completed.table)]))
+        if is_classifier(model.config) and not self._judges.has_next_decider(model):
+            self._note_unchecked_questions(verdicts, rows)
+
+    def _self_test(self, model: Model, requests: Requests, to_make: int) -> ModelError | None:
+        """Why the model stopped, if it did. One that has nothing to do isn't loaded, and is scored from the store."""
+        test = SelfTest(self._plan, model, requests.prompt)
+        if not test.cases:
+            return None
+        if to_make:
+            say(f"{model}: a self-test on {len(test.cases)} cases comes first")
+            completed = self._client.complete(model, test.requests, upcoming=to_make)
+            if completed.stopped:
+                return completed.stopped
+            table, unreadable = completed.table, np.flatnonzero(_gave_no_verdict(completed.table))
+            errors = table["error"].take(unreadable).to_pylist()
+            self._client.store_unreadable(model, test.requests.take(unreadable), errors)
+        else:
+            table = self._client.stored(model, test.requests)
+        scores = list(test.scores(table))
+        self.scores += scores
+        if to_make and (untested := {case.ask.prompt for case in test.cases} - {score.prompt for score in scores}):
+            self._plan.note(f"{model} has no self-test on {', '.join(sorted(untested))}: most of its requests failed.")
+        failures = [failure_in_words(asdict(score)) for score in scores if not score.passed]
+        if failures and self._config.self_test == "stop":
+            raise RagbenchError(
+                f"{'. '.join(failures)}. `ragbench check-judge` lists the cases that it gets wrong. Choose another "
+                "judge, or go on with its figures marked: --set judge.self_test=warn"
+            )
+        for failure in failures:
+            self._plan.note(f"{failure}. Don't rely on the figures that are marked.")
+        return None
+
+    def _note_unchecked_questions(self, verdicts: Verdicts, rows: Rows) -> None:
+        prompts = [at for at, use in enumerate(self._plan.prompts.uses) if use.category == "underspecified"]
+        underspecified = np.isin(verdicts.take("prompt", rows).to_numpy(), prompts)
+        if (underspecified & verdicts.equals("verdict", "acceptable")[rows]).any():
+            self._plan.note(f"{RIGHT_DETAIL}, so it accepts any request for detail on an underspecified query.")
 
     def by_calibration(self, verdicts: Verdicts) -> None:
         used = calibrate(verdicts, self._saved, self._plan.note)
         if used and self._saved is None:
-            runtimes = self._client.usage[self._judge.role, self._judge.name].runtimes
-            save_calibrations(self._plan.config.output_dir, used, self._plan.fingerprints(), runtimes)
+            usages = (self._client.usage[model.role, model.name] for model in self._judges.in_turn)
+            runtimes = sorted({runtime for usage in usages for runtime in usage.runtimes})
+            save_calibrations(self._plan.config.output_dir, used, self._judges.fingerprints(), runtimes)
 
     def reopen_uncertain(self, verdicts: Verdicts) -> None:
         """They keep their verdicts until a later decider gives another."""
         verdicts.update(uncertain_rows(verdicts, self._config.cascade, self._plan.note), open=True)
 
     def by_second_pass(self, verdicts: Verdicts) -> None:
-        """The judge looks at its uncertain verdicts again, and reasons first."""
-        rows = np.flatnonzero(verdicts.equals("open", True) & verdicts.has("verdict"))
-        if len(rows) and not self._unavailable:
-            completed = self._client.complete(
-                self._judge, verdicts.requests(rows, "reasoned"), keep_loaded=self._explains
-            )
-            self._record_again(verdicts, rows, completed, "judge")
-            self._lost_later = completed.stopped is not None
-        verdicts.update(rows, open=False, had_second_pass=True)
+        """Each judge looks at its uncertain verdicts again, and reasons first. The classifier's go to the main one."""
+        waiting = verdicts.equals("open", True) & verdicts.has("verdict")
+        for model in self._language_models():
+            rows = np.flatnonzero(waiting if model is self._main else waiting & verdicts.decided_by(model))
+            if len(rows) and model.name not in self._lost:
+                requests = verdicts.requests(rows).in_mode("reasoned")
+                completed = self._client.complete(model, requests, keep_loaded=self._explains)
+                self._record_again(verdicts, rows, completed, model)
+                self._lost |= {model.name} if completed.stopped else set()
+            verdicts.update(rows, open=False, had_second_pass=True)
+            waiting[rows] = False
         if not self._explains:
             self._client.release()
 
     def by_fallback(self, verdicts: Verdicts) -> None:
         """Rows with no verdict come first, and then the uncertain ones, least confident first."""
-        fallback, config = self._plan.fallback, self._config.fallback
+        fallback, config = self._judges.fallback, self._config.fallback
         assert fallback is not None and config is not None
         rows, limit = verdicts.open_rows(), config.max_requests
         if not len(rows):
             return
         uncertain = verdicts.has("verdict")[rows]
         failed, rows = rows[~uncertain], rows[np.lexsort((verdicts.confidences()[rows], uncertain))]
-        requests = verdicts.requests(rows, config.mode)
+        requests = verdicts.requests(rows).in_mode(config.mode)
         found = self._client.look_up(fallback, requests)
         if self._unavailable:
             needed = int((found.first[found.lacking] < len(failed)).sum())
@@ -142,33 +210,39 @@ class _Models:
             self._plan.note(f"cascade: {beyond.sum():,} uncertain verdicts stand, since max_requests is {limit:,}.")
             rows, requests = rows[~beyond], requests.take(np.flatnonzero(~beyond))
             found = self._client.look_up(fallback, requests)
-        self._record_again(
-            verdicts, rows, self._client.complete(fallback, requests, found=found, budget=limit), "fallback"
-        )
-        unreadable = failed[(verdicts.equals("failure", "no_verdict") & verdicts.has("verdict"))[failed]]
-        if len(unreadable) and not self._unavailable:
-            errors = verdicts.take("error", unreadable).to_pylist()
-            self._client.store_unreadable(self._judge, verdicts.requests(unreadable, self._config.mode), errors)
+        completed = self._client.complete(fallback, requests, found=found, budget=limit)
+        self._record_again(verdicts, rows, completed, fallback)
+
+    def store_unreadable(self, verdicts: Verdicts) -> None:
+        """Where a later decider has stood in for a judge, a rerun needn't load that judge to try again."""
+        for model, rows in self._unreadable:
+            if len(rows := rows[verdicts.has("verdict")[rows]]) and not (self._unavailable and model is self._main):
+                requests = self._judges.as_asked(model, verdicts.requests(rows))
+                self._client.store_unreadable(model, requests, verdicts.take("error", rows).to_pylist())
 
     def explain(self, verdicts: Verdicts) -> None:
-        """The judge gives a reason for those of its verdicts that have none. No verdict changes."""
-        wanted = verdicts.equals("decided_by", "judge") & verdicts.equals("explanation", EMPTY)
-        wanted &= ~verdicts.equals("had_second_pass", True)
+        """Each judge gives a reason for those of its verdicts that have none. No verdict changes."""
+        wanted = verdicts.equals("explanation", EMPTY) & ~verdicts.equals("had_second_pass", True)
         for _, check, rows in verdicts.checks if self._config.explain == "failures" else ():
             wanted[rows] &= ~verdicts.equals("verdict", check.choices[0])[rows] & (not check.neutral)
-        rows = np.flatnonzero(wanted)
-        if len(rows) and not (self._unavailable or self._lost_later):
-            requests = verdicts.requests(rows, "direct").with_prompts(explanation_prompt)
-            pairs = zip(verdicts.spool.each(requests.suffix), verdicts.take("verdict", rows).to_pylist(), strict=True)
-            suffix = verdicts.spool.add(shown + show_verdict(verdict) for shown, verdict in pairs)
-            completed = self._client.complete(self._judge, replace(requests, suffix=suffix.to_numpy()))
-            self._check_stopped(completed)
-            verdicts.update(rows, explanation=completed.table["text"])
+        for model in self._language_models():
+            rows = np.flatnonzero(wanted & verdicts.decided_by(model))
+            if len(rows) and model.name not in self._lost:
+                requests = verdicts.requests(rows).in_mode("direct").with_prompts(explanation_prompt)
+                given = verdicts.take("verdict", rows).to_pylist()
+                pairs = zip(verdicts.spool.each(requests.suffix), given, strict=True)
+                suffix = verdicts.spool.add(shown + show_verdict(verdict) for shown, verdict in pairs)
+                completed = self._client.complete(model, replace(requests, suffix=suffix.to_numpy()))
+                self._check_stopped(completed)
+                verdicts.update(rows, explanation=completed.table["text"])
         self._client.release()
 
-    def _record_again(self, verdicts: Verdicts, rows: Rows, completed: Completed, decided_by: str) -> None:
+    def _language_models(self) -> list[Model]:
+        return [model for model in self._judges.in_turn if not is_classifier(model.config)]
+
+    def _record_again(self, verdicts: Verdicts, rows: Rows, completed: Completed, model: Model) -> None:
         self._check_stopped(completed)
-        verdicts.record(rows, completed.table, decided_by)
+        verdicts.record(rows, completed.table, model)
         if standing := int((verdicts.equals("open", True) & verdicts.has("verdict"))[rows].sum()):
             self._plan.note(f"cascade: {standing:,} uncertain verdicts stand, since no second verdict came for them.")
 
@@ -178,3 +252,7 @@ class _Models:
             self._plan.note(str(completed.stopped))
         elif completed.stopped:
             raise completed.stopped
+
+
+def _gave_no_verdict(completions: pa.Table) -> Mask:
+    return np.asarray(pc.equal(completions["failure"], "no_verdict").fill_null(False).to_numpy(), dtype=bool)

@@ -34,7 +34,7 @@ class Labelling:
         present = {(each.benchmark.name, each.task.name, system.name) for each, system in plan.pairs()}
         for benchmark, task, name in sorted(self._saved.keys() - present):
             plan.note(f"labels.json has labels for {name}, {task} on {benchmark}, which this run lacks. They are kept.")
-        judge = plan.config.judge if plan.judge else None
+        judge = plan.config.judge if plan.judges.main else None
         needs_labels = judge and (judge.calibration == "fit" or judge.cascade.agreement is not None)
         if needs_labels and not (self._columns or self._saved):
             raise InputError(

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests, Rows
 from ragbench.metrics.groups import Group, Mask, choice_indexes
 from ragbench.metrics.intervals import Floats
@@ -34,13 +35,14 @@ SCHEMA = pa.schema(
         "open": pa.bool_(),
         "verdict": pa.large_string(),
         "decided_by": pa.large_string(),
+        # The model that gave the verdict, as an index into `Judges.with_fallback`.
+        "model": pa.int8(),
         "confidence": pa.float64(),
         "explanation": TEXT_ID,
-        # The judge's own, from its first pass, whatever a calibration or a cascade makes of them.
+        # From the first pass of the check's first judge, whatever a calibration or a cascade makes of them.
         "probabilities": pa.list_(pa.float64()),
         "had_second_pass": pa.bool_(),
-        # Why the judge's first pass gave no verdict, and the messages of all that failed on the row.
-        "failure": pa.string(),
+        # The messages of all that failed on the row.
         "error": pa.large_string(),
     }
 )
@@ -54,7 +56,7 @@ class Verdicts:
     def __init__(self, plan: Plan, groups: Mapping[SystemResponses, Group]) -> None:
         """`groups` has the item rows of each system on each evaluation. Those of scored tasks are left out."""
         self.responses = [each for each in groups if each.evaluation.is_judged]
-        self.spool, self._prompts = plan.spool, plan.prompts.all
+        self.spool, self._prompts, self._judges = plan.spool, plan.prompts, plan.judges
         parts = [
             _open_rows(index, groups[each], plan.prompts.asks[each.evaluation])
             for index, each in enumerate(self.responses)
@@ -68,7 +70,10 @@ class Verdicts:
         return len(self.table)
 
     def rows_of(self, responses: SystemResponses) -> pa.Table:
-        return self.table[self.spans.get(responses, slice(0, 0))]
+        """With a column `judge`, which names the model that gave each verdict."""
+        rows = self.table[self.spans.get(responses, slice(0, 0))]
+        titles = pa.array([model.title for model in self._judges.with_fallback], pa.large_string())
+        return rows.append_column("judge", titles.take(rows["model"]))
 
     @cached_property
     def checks(self) -> list[tuple[str, Check, Rows]]:
@@ -92,6 +97,15 @@ class Verdicts:
     def open_rows(self) -> Rows:
         return np.flatnonzero(self.equals("open", True))
 
+    def open_rows_for(self, model: Model) -> Rows:
+        """Those of the checks on which this judge takes a turn."""
+        rows = self.open_rows()
+        own: Rows = rows[self._judges.prompts_of(model)[self.take("prompt", rows).to_numpy()]]
+        return own
+
+    def decided_by(self, model: Model) -> Mask:
+        return self.equals("model", self._judges.with_fallback.index(model))
+
     def confidences(self) -> Floats:
         """A verdict that came with no probability counts as 0."""
         return np.asarray(self.table["confidence"].fill_null(0).to_numpy(), dtype=np.float64)
@@ -103,9 +117,9 @@ class Verdicts:
         pairs = zip(self.take("group", rows).to_pylist(), self.take("item", rows).to_pylist(), strict=True)
         return (self.responses[group].evaluation.items[item] for group, item in pairs)
 
-    def requests(self, rows: Rows, mode: str) -> Requests:
+    def requests(self, rows: Rows) -> Requests:
         columns = (self.take(name, rows).to_numpy() for name in ("prompt", "prefix", "suffix"))
-        return Requests(self.spool, self._prompts, *columns).in_mode(mode)
+        return Requests(self.spool, self._prompts.all, *columns)
 
     def update(self, rows: Rows, **columns: Any) -> None:
         """Set columns in these rows, each to one value or to a value for each row."""
@@ -119,29 +133,30 @@ class Verdicts:
             merged = pa.concat_arrays([*self.table[name].chunks, values]).take(source)
             self.table = self.table.set_column(SCHEMA.get_field_index(name), name, merged)
 
-    def record(self, rows: Rows, completions: pa.Table, decided_by: str, *, first_pass: bool = False) -> None:
+    def record(self, rows: Rows, completions: pa.Table, model: Model, *, first_pass: bool = False) -> None:
         """A model's verdict replaces what a row had, and closes it. A failure only adds its reason."""
         choices = self._choice_indexes(rows, completions["label"])
         decided = choices >= 0
-        self._record_failures(rows[~decided], completions.filter(~decided), decided_by)
-        if first_pass:
-            self.update(rows[~decided], failure=completions["failure"].filter(~decided))
+        self._record_failures(rows[~decided], completions.filter(~decided), model.role)
         rows, choices = rows[decided], choices[decided]
         completions = completions.select(["label", "text", "probabilities"]).filter(decided)
         probabilities = completions["probabilities"].combine_chunks()
         known = choices < pc.list_value_length(probabilities).fill_null(0).to_numpy()
         confidence = probabilities.values.take(pa.array(probabilities.offsets[:-1].to_numpy() + choices, mask=~known))
         columns = {"verdict": completions["label"], "confidence": confidence, "explanation": completions["text"]}
-        columns |= {"probabilities": probabilities} if first_pass else {}
-        self.update(rows, open=False, decided_by=decided_by, **columns)
+        self.update(rows, open=False, decided_by=model.role, model=self._judges.with_fallback.index(model), **columns)
+        if first_pass:
+            # A calibration is of one model, so it must not see those of the judge that takes what that one leaves.
+            own = self._judges.prompts_of(model, as_first=True)[self.take("prompt", rows).to_numpy()]
+            self.update(rows[own], probabilities=probabilities.filter(own))
 
     def _choice_indexes(self, rows: Rows, verdicts: pa.ChunkedArray) -> Rows:
         """Each verdict's index among its own check's choices, or -1."""
         prompts = self.take("prompt", rows).to_numpy()
-        indexes = np.full(len(rows), -1)
+        indexes, uses = np.full(len(rows), -1), self._prompts.uses
         for prompt in np.unique(prompts):
             own = prompts == prompt
-            indexes[own] = choice_indexes(verdicts.filter(own), self._prompts[prompt].labels)
+            indexes[own] = choice_indexes(verdicts.filter(own), uses[prompt].source.check.choices)
         return indexes
 
     def _record_failures(self, rows: Rows, completions: pa.Table, decided_by: str) -> None:

@@ -45,7 +45,7 @@ def group_figures(group: Group, metrics: Sequence[Metric], caveats: Caveats | No
             }
             if not lacks:
                 row |= _bounds(metric, float(top[kept].sum()), float(bottom[kept].sum()), len(rows) - len(kept))
-            row["note"] = _joined([unreliable(metric, [(group, kept)]), *_caveats(group, metric, kept, caveats)])
+            row["note"] = joined([unreliable(metric, [(group, kept)]), *_caveats(group, metric, kept, caveats)])
             yield row
             if metric.label is not None and (corrected := _corrected(group, metric, top, kept, name == "all")):
                 yield row | {"metric": f"{metric.name}_corrected", "worst": None, "best": None} | corrected
@@ -75,7 +75,7 @@ def pooled_figures(groups: Sequence[Group], metrics: Sequence[Metric], caveats: 
             row |= {status: int(masks[pooled][:, rows].sum()) for status, masks in lost.items()}
             top_sum, bottom_sum = scores.sum(axis=(0, 2)).tolist()
             row |= _bounds(metric, top_sum, bottom_sum, row["unscored"] + row["missing"])
-            yield row | {"system": ALL_SYSTEMS, "n": len(kept), "note": _joined([unreliable(metric, own), *notes])}
+            yield row | {"system": ALL_SYSTEMS, "n": len(kept), "note": joined([unreliable(metric, own), *notes])}
 
 
 def unreliable(metric: Metric, items: Iterable[tuple[Group, Integers]]) -> str | None:
@@ -141,7 +141,7 @@ def _caveats(group: Group, metric: Metric, rows: Integers, of_system: Caveats | 
         yield of_system[metric.setting]
 
 
-def _joined(notes: Iterable[str | None]) -> str | None:
+def joined(notes: Iterable[str | None]) -> str | None:
     return "; ".join(dict.fromkeys(filter(None, notes))) or None
 
 

@@ -53,7 +53,7 @@ def with_verdicts(group: Group, verdicts: pa.Table) -> Group:
         if len(own := verdicts.filter(pc.equal(verdicts["check"], check))):
             own = _by_item(own, count)
             columns[check], explanations[check] = own["verdict"], own["explanation"]
-            columns |= {f"{check}_{name}": own[name] for name in ("confidence", "probabilities")}
+            columns |= {f"{check}_{name}": own[name] for name in ("confidence", "probabilities", "judge")}
             if check == main.columns[0]:
                 score = pc.equal(own["verdict"], main.label).cast(pa.float64())
                 columns |= {"verdict": own["verdict"], "confidence": own["confidence"], "score": score}

@@ -2,7 +2,7 @@
 
 import platform
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib import metadata
@@ -10,13 +10,17 @@ from typing import Any
 
 import ragbench
 from ragbench.inference.usage import Usage, note_on_refused, total_cost
+from ragbench.judging.self_test import Score, summarise
 from ragbench.plan import Plan
 from ragbench.redaction import redact, redact_config
 
 _PACKAGES = ("ray", "vllm", "transformers", "openai", "pyarrow")
 
 
-def describe_run(plan: Plan, usages: Iterable[Usage], started: datetime, times: Mapping[str, float]) -> dict[str, Any]:
+def describe_run(
+    plan: Plan, usages: Iterable[Usage], self_test: Sequence[Score], started: datetime, times: Mapping[str, float]
+) -> dict[str, Any]:
+    judges = plan.judges
     models = sorted(usages, key=lambda usage: (usage.role != "system", usage.role != "judge", usage.name))
     refusals = [
         f"{usage.role} {usage.name if usage.role == 'system' else usage.model}: {note_on_refused(usage.refused)}"
@@ -31,18 +35,21 @@ def describe_run(plan: Plan, usages: Iterable[Usage], started: datetime, times: 
         "inputs": {redact(location): sha256 for location, sha256 in plan.hashes.items()},
         "columns": [entry | {"files": list(map(redact, entry["files"]))} for entry in plan.columns],
         "prompts": plan.prompts.versions(),
-        "judge": plan.judge and plan.judge.identity,
-        "fallback": plan.fallback and plan.fallback.identity,
+        "judge": judges.main and judges.main.identity,
+        "fallback": judges.fallback and judges.fallback.identity,
+        "check_judges": {check: model.identity for check, model in judges.own.items()},
         "checks": [
-            {"task": task, "check": check, "fingerprint": each} for (task, check), each in plan.fingerprints().items()
+            {"task": task, "check": check, "judge": judges.of_check(check)[0].title, "fingerprint": each}
+            for (task, check), each in judges.fingerprints().items()
         ],
+        "self_test": summarise(self_test),
         "tasks": {name: task.as_json() for name, task in plan.tasks.items()},
         "model_calls": sum(usage.calls for usage in models),
         "tokens": {
             "prompt": sum(usage.prompt_tokens for usage in models),
             "completion": sum(usage.completion_tokens for usage in models),
         },
-        "cost": total_cost(models, [plan.judge, plan.fallback, *(system.model for system in plan.systems)]),
+        "cost": total_cost(models, [*judges.with_fallback, *(system.model for system in plan.systems)]),
         "models": [asdict(usage) for usage in models],
         "stage_times": times,
         "caveats": {system.name: dict(system.caveats) for system in plan.systems if system.caveats},

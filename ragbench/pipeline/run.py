@@ -36,12 +36,12 @@ def run(config: Config, *, retry_failed: bool = False) -> Results:
 
         with _stage(times, "judge"):
             verdicts = Verdicts(plan, waiting)
-            decide(verdicts, plan, client, calibrations)
+            self_test = decide(verdicts, plan, client, calibrations)
 
     with _stage(times, "reduce"):
         groups = [with_verdicts(group, verdicts.rows_of(each)) for each, group in waiting.items()]
         del verdicts  # Writing needs the memory.
-        summary = reduce(groups, describe_run(plan, client.usage.values(), started, times))
+        summary = reduce(groups, describe_run(plan, client.usage.values(), self_test, started, times))
 
     results = Results(config.output_dir, summary, groups)
     write_results(results)

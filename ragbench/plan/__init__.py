@@ -13,11 +13,11 @@ from ragbench.console import say
 from ragbench.datasets import Sources, expand_systems
 from ragbench.datasets.taken import as_line
 from ragbench.errors import InputError
-from ragbench.inference.models import Model, check_model
-from ragbench.inference.requests import digest
+from ragbench.inference.models import check_model
 from ragbench.metrics.definitions import TaskDescription
 from ragbench.metrics.groups import Group
 from ragbench.plan.evaluations import Evaluation, load_evaluations
+from ragbench.plan.judges import Judges, load_judges
 from ragbench.plan.prompts import Prompts
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.plan.systems import ModelCheck, System, system_from_files, system_to_run
@@ -31,8 +31,7 @@ class Plan:
     evaluations: list[Evaluation]
     systems: list[System]
     prompts: Prompts
-    judge: Model | None
-    fallback: Model | None
+    judges: Judges
     # The columns of items.parquet.
     schema: pa.Schema
     spool: Spool
@@ -54,13 +53,6 @@ class Plan:
         """In the config's order, so that results don't depend on which system finished first."""
         found = {(each.evaluation, each.system): (each, group) for each, group in groups.items()}
         return dict(found[evaluation, system.name] for evaluation, system in self.pairs())
-
-    def fingerprints(self) -> dict[tuple[str, str], str]:
-        """For each task and check, the hash of the judge, mode and prompt that decide it."""
-        if not (self.judge and self.config.judge):
-            return {}
-        reasoned, versions = self.config.judge.mode == "reasoned", self.prompts.check_versions
-        return {key: digest(self.judge.identity, reasoned, version) for key, version in versions.items()}
 
     def note(self, message: str) -> None:
         """Tell the user now, and keep it for summary.json."""
@@ -98,8 +90,8 @@ def read_inputs(config: Config, check: ModelCheck) -> Plan:
     schema = item_schema([each.description for each in evaluations])
     prompts = Prompts(config.prompts, evaluations, spool)
     notes += _notes_on_unasked(prompts)
-    judges = _judges(config, evaluations, check)
-    plan = Plan(config, evaluations, systems, prompts, *judges, schema, spool, sources.hashes)
+    judges = load_judges(config, prompts, check)
+    plan = Plan(config, evaluations, systems, prompts, judges, schema, spool, sources.hashes)
     for entry in sources.taken.entries():
         plan.columns.append(entry)
         say(f"read {as_line(entry)}")
@@ -116,17 +108,6 @@ def _notes_on_unasked(prompts: Prompts) -> Iterator[str]:
                 f"{evaluation}: the check {main.columns[0]} isn't asked about {unasked:,} of {count:,} questions, "
                 f"so {main.name} leaves them out."
             )
-
-
-def _judges(config: Config, evaluations: list[Evaluation], check: ModelCheck) -> tuple[Model | None, Model | None]:
-    """The judge and the fallback, where a task needs them."""
-    judged = next((each for each in evaluations if each.is_judged), None)
-    if judged is None:
-        return None, None
-    if config.judge is None:
-        raise InputError(f"{judged} needs a judge. Add `judge:` to the config, or pass --judge ENGINE:MODEL.")
-    judge, fallback = check("judge", "judge", config.judge, None), config.judge.fallback
-    return judge, check("fallback", "fallback", fallback, None) if fallback else None
 
 
 def check_lasting(key: str, location: str) -> None:

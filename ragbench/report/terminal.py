@@ -6,6 +6,7 @@ from typing import Any
 from ragbench import files
 from ragbench.console import shorten
 from ragbench.metrics.definitions import AGREEMENT, FALLBACK_SHARE, KAPPA, Metric
+from ragbench.metrics.self_test_marks import failed_parts, failure_in_words, parts_of
 from ragbench.report import grids
 from ragbench.report.grids import Grid
 from ragbench.report.printing import line, table, with_interval
@@ -33,6 +34,7 @@ def show_results(summary: Summary, shortfalls: Sequence[str], folder: str) -> No
     _show_matching(run["matching"])
     if verdicts := sum(round(row["value"] * row["n"]) for row in summary["metrics"] if _is_fallback_share(row)):
         line(f"The fallback, {run['config']['judge']['fallback']['model']}, decided {verdicts:,} items.", "yellow")
+    _show_self_test(run)
     _show_some([f"incomplete: {shortfall}" for shortfall in shortfalls], "yellow")
     cost = {"": "", "unknown": ", at an unknown cost, since a server didn't count its tokens"}.get(
         cost_text(run), f", costing about {cost_text(run)}"
@@ -72,6 +74,13 @@ def show_work(work: Mapping[str, Any]) -> None:
         line(note)
     needed = max((model["gpus"] for model in work["models"] if not model["gpus_optional"]), default=0)
     line(f"GPUs needed at once: {needed:g}. Tokens and cost are estimates. No model was loaded.")
+
+
+def _show_self_test(run: Mapping[str, Any]) -> None:
+    if passed := [f"{part['prompt']} {part['agreed']}/{part['cases']}" for part in parts_of(run) if part["passed"]]:
+        line(f"Self-test passed: {', '.join(passed)}.")
+    for part in failed_parts(run):
+        line(f"{failure_in_words(part)}. Don't rely on the figures that are marked.", "yellow")
 
 
 def _is_fallback_share(row: Mapping[str, Any]) -> bool:

@@ -9,6 +9,7 @@ from ragbench import files
 from ragbench.console import shorten
 from ragbench.metrics.comparison import Comparison
 from ragbench.metrics.definitions import described_tasks
+from ragbench.metrics.self_test_marks import PASS_MARK, has_passed
 from ragbench.report.printing import line, table, with_interval
 from ragbench.report.summary import Figure, Summary
 from ragbench.types import ALL_SYSTEMS
@@ -117,8 +118,10 @@ def show_cases(outcomes: Sequence[Mapping[str, Any]]) -> None:
         passed = sum(each["verdict"] == each["expected"] for each in cases)
         return [len(cases), passed, len(cases) - passed - unscored, unscored]
 
-    by_task = {each["task"]: [other for other in outcomes if other["task"] == each["task"]] for each in outcomes}
-    for task, cases in by_task.items():
+    by_check: dict[tuple[str, str, str], list[Mapping[str, Any]]] = {}
+    for each in outcomes:
+        by_check.setdefault((each["task"], each["check"], each["judge"]), []).append(each)
+    for (task, _, _), cases in by_check.items():
         for case in (each for each in cases if each["verdict"] != each["expected"]):
             line(f"{task} {'FAILS' if case['verdict'] else 'has no verdict on'}: {case['rule']}", "yellow")
             line(f"  {shorten(case['question'])} -> {shorten(case['response'], 100)}")
@@ -126,5 +129,9 @@ def show_cases(outcomes: Sequence[Mapping[str, Any]]) -> None:
                 f"  expected {case['expected']}, got {case['verdict'] or 'none'}. {shorten(case['explanation'], 120)}",
                 "dim",
             )
-    rows = [[task, *counts(cases)] for task, cases in {**by_task, "all": outcomes}.items()]
-    table("Tricky cases", ("Task", "Cases", "Passed", "Failed", "Unscored"), rows)
+    rows: list[list[object]] = [
+        [*names, *counts(cases), "passes" if has_passed(counts(cases)[1], len(cases)) else "FAILS"]
+        for names, cases in by_check.items()
+    ]
+    heads = ("Task", "Check", "Judge", "Cases", "Passed", "Failed", "Unscored", f"Self-test, at {PASS_MARK:.0%}")
+    table("Tricky cases", heads, [*rows, ["all", "", "", *counts(outcomes), ""]], named=3)

@@ -53,7 +53,8 @@ def item_schema(tasks: Sequence[TaskDescription]) -> pa.Schema:
 
 
 def _columns_of(check: Check) -> dict[str, pa.DataType]:
-    kinds = {"": TEXT, "_confidence": NUMBER, "_probabilities": pa.list_(NUMBER), "_label": TEXT, **LABEL_ORIGIN}
+    kinds = {"": TEXT, "_confidence": NUMBER, "_probabilities": pa.list_(NUMBER), "_judge": TEXT, "_label": TEXT}
+    kinds |= LABEL_ORIGIN
     return {
         f"{check.name}{suffix}": kind for suffix, kind in (kinds | ({"_shown": TEXT_ID} if check.show else {})).items()
     }

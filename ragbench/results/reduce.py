@@ -10,6 +10,7 @@ from ragbench.metrics.figures import Row
 from ragbench.metrics.groups import Group, by_evaluation
 from ragbench.metrics.judge_audit import audit
 from ragbench.metrics.ranking import rank_systems, shared_items, unranked_systems
+from ragbench.metrics.self_test_marks import failed_parts, marks
 
 FORMAT_VERSION = 1
 
@@ -17,12 +18,15 @@ FORMAT_VERSION = 1
 def reduce(items: Sequence[Group], run: dict[str, Any]) -> dict[str, Any]:
     """The content of summary.json. `run` is its section of that name."""
     has_fallback = bool((run["config"]["judge"] or {}).get("fallback"))
-    caveats = run.get("caveats", {})
+    caveats, failed = run.get("caveats", {}), failed_parts(run)
     found: dict[str, list[Row]] = {name: [] for name in ("metrics", "ranking", "unranked", "baselines", "audit")}
     for groups in by_evaluation(items).values():
         metrics = groups[0].description.metrics
+        marked = {metric.name: marks(failed, groups[0].task, metric) for metric in metrics}
         for group in groups:
-            found["metrics"] += figures.group_figures(group, metrics, caveats.get(group.system))
+            for row in figures.group_figures(group, metrics, caveats.get(group.system)):
+                # A corrected score has another name, and no mark: its labels make it valid whatever the judge.
+                found["metrics"].append(row | {"note": figures.joined([*marked.get(row["metric"], ()), row["note"]])})
             if has_fallback and metrics[0].label:
                 found["metrics"].append(figures.fallback_share(group))
         found["metrics"] += figures.pooled_figures(groups, metrics, caveats)
@@ -44,4 +48,5 @@ def _joint_scores(groups: Sequence[Group], rows: list[Row], benchmarks: Mapping[
         half = settings["answerable_benchmark"]
         if half in tasks and (accuracy := accuracies.get((half, tasks[half][0], row["system"]))):
             named = f"with the accuracy of {tasks[half][0]} on {half}" if len(tasks[half]) > 1 else None
-            yield figures.joint_score(accuracy, row, settings["joint_weights"]) | {"note": named}
+            note = figures.joined([accuracy["note"], row["note"], named])
+            yield figures.joint_score(accuracy, row, settings["joint_weights"]) | {"note": note}

@@ -1,6 +1,7 @@
 """The judge's prompts: a rubric and examples from a file, and the item as quoted data."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import resources
@@ -11,8 +12,16 @@ from ragbench.config.schema import Section
 from ragbench.errors import InputError, suggestion
 from ragbench.types import CATEGORIES, Check, Example, Prompt, Response
 
-# The files in prompts/.
-BUILT_IN = ("fresheval", "fresheval_strict", "equivalence", "stance", "acceptability")
+# The prompts in prompts/, with their versions. NAME.yaml is the newest, and an earlier one is NAME.VERSION.yaml.
+# Stored verdicts are found by a prompt's text, so a released version is never edited.
+VERSIONS = {
+    "fresheval": ("v1",),
+    "fresheval_strict": ("v1",),
+    "equivalence": ("v1", "v2"),
+    "stance": ("v1", "v2"),
+    "acceptability": ("v1",),
+}
+BUILT_IN = tuple(VERSIONS)
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -63,9 +72,20 @@ def show_with_chunks(response: Response) -> str:
     return "\n".join([*(chunks or ["No chunks were retrieved."]), show_response(response.text)])
 
 
-def load_prompt(name: str, check: Check, location: str | None = None) -> Mapping[str | None, Prompt]:
+def is_version(name: str, given: str) -> bool:
+    """Whether the `prompts` setting names a version of a built-in prompt, and not a file."""
+    if name not in VERSIONS or not re.fullmatch(r"v\d+", given) or files.exists(given):
+        return False
+    if given not in VERSIONS[name]:
+        raise InputError(f"prompts.{name}: there is no version {given}. It has {', '.join(VERSIONS[name])}.")
+    return True
+
+
+def load_prompt(
+    name: str, check: Check, location: str | None = None, version: str | None = None
+) -> Mapping[str | None, Prompt]:
     """A built-in prompt, or the file that replaces it, by query category. The key None holds the general prompt."""
-    file = _read(name, location)
+    file = _read(name if location or version in (None, VERSIONS[name][-1]) else f"{name}.{version}", location)
     where = location or name
     for category in file.categories:
         if category not in CATEGORIES:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
+from typing import Any
 
 import yaml
 
@@ -21,6 +23,8 @@ class TrickyCase:
     check: Check
     ask: Ask
     label: str
+    # The query's category.
+    category: str
 
 
 def tricky_cases(only: Sequence[str] = ()) -> list[TrickyCase]:
@@ -29,7 +33,7 @@ def tricky_cases(only: Sequence[str] = ()) -> list[TrickyCase]:
         if name not in judged:
             raise InputError(f"--task {name}: there are no cases for it. {suggestion(name, judged)}")
     cases = []
-    for entry in yaml.safe_load(resources.files("ragbench.tasks").joinpath("tricky.yaml").read_bytes()):
+    for entry in _entries():
         category = entry.get("category", DEFAULT_CATEGORY)
         item = Item(
             "",
@@ -44,5 +48,11 @@ def tricky_cases(only: Sequence[str] = ()) -> list[TrickyCase]:
                 for ask in judged[name].asks_about(item, BenchmarkConfig(path="tricky.yaml")):
                     check = checks[ask.check]
                     for label in set(case[name].split()) & set(check.choices):
-                        cases.append(TrickyCase(name, case["rule"], item.question, case["response"], check, ask, label))
+                        shown = (case["rule"], item.question, case["response"])
+                        cases.append(TrickyCase(name, *shown, check, ask, label, category))
     return cases
+
+
+@cache
+def _entries() -> Any:
+    return yaml.safe_load(resources.files("ragbench.tasks").joinpath("tricky.yaml").read_bytes())

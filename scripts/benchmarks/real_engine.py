@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from ragbench.commands.dry_run import judge_requests
+from ragbench.commands.dry_run import JudgeRequests
 from ragbench.config import load_config
 from ragbench.inference.client import InferenceClient
 from ragbench.pipeline.answer import Answering
@@ -23,14 +23,16 @@ def freshqa_config(data: Path, questions: int, judge: dict[str, Any]) -> dict[st
         "systems": {
             "three": {"responses": {"path": data / "freshqa" / "responses_three_models.csv", "column": COLUMNS}}
         },
-        "judge": judge,
+        # The peers have no self-test, so both sides make the same requests.
+        "judge": judge | {"self_test": "skip"},
     }
 
 
 def messages_of(config: dict[str, Any]) -> list[str]:
     """The last message of each request that the run makes, sorted so that they share prefixes."""
     plan = load_plan(load_config(config))
-    requests, _ = judge_requests(plan, Answering(plan, InferenceClient(plan.config)), "direct")
+    client = InferenceClient(plan.config, dry_run=True)
+    requests, _ = JudgeRequests(plan, Answering(plan, client), client).of(plan.judges.main)
     parts = zip(plan.spool.each(requests.prefix), plan.spool.each(requests.suffix), strict=True)
     return sorted({prefix + suffix for prefix, suffix in parts})
 

@@ -34,7 +34,7 @@ def replicas(arguments: argparse.Namespace, folder: Path) -> None:
             config = {
                 "benchmarks": {"qa": path},
                 "systems": {"mine": {"responses": path}},
-                "judge": judge | {"options": options},
+                "judge": judge | {"options": options, "self_test": "skip"},
             }
             own.append(run_ragbench(config)[1]["models"][0]["busy_s"])
     for count, own in seconds.items():

@@ -5,9 +5,8 @@ Prompts and features were chosen on a third of the questions. Agreement is repor
 
 import argparse
 import json
-import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from ragbench.metrics.correction import corrected_mean
 from ragbench.metrics.evidence import contains_answer
 from ragbench.metrics.intervals import Estimate, mean
 from ragbench.tasks import CORRECTNESS
-from scripts.studies.setting import base_config, parse
+from scripts.studies.setting import base_config, is_held_out, parser
 
 LABELS, DRAWS = 300, 20
 LABELS_A_SYSTEM, CORRECTION_DRAWS = 150, 1000
@@ -38,7 +37,7 @@ class Judged:
         self.truth = (items["correctness_label"] == "incorrect").to_numpy().astype(int)
         self.raw = (items["correctness"] == "incorrect").to_numpy().astype(int)
         self.asked = (items["decided_by"] == "judge").to_numpy()
-        self.held_out = np.array([zlib.crc32(question.encode()) % 3 != 0 for question in items["question"]])
+        self.held_out = np.array([is_held_out(question) for question in items["question"]])
         shares = np.array([[0.5, 0.5] if each is None else each for each in items["correctness_probabilities"]])
         answers = [list(each) for each in items["answers"]]
         self.evidence = calibration_fit.features(CORRECTNESS, shares, items["response"], answers)
@@ -69,7 +68,20 @@ class Judged:
             print(f"{part}: {rows.sum():,} responses")
             for name, draws in verdicts.items():
                 agreement = [(each == self.truth)[rows].mean() for each in draws]
-                print(f"  {name:<22} {np.mean(agreement):.1%}" + f" (sd {np.std(agreement):.1%})" * (len(draws) > 1))
+                spread = f" (sd {np.std(agreement):.1%} between draws)" * (len(draws) > 1)
+                print(f"  {name:<22} {self.interval(self.agrees(draws), rows)}{spread}")
+
+    def agrees(self, draws: Sequence[np.ndarray]) -> np.ndarray:
+        """For each row, the share of the draws whose verdict agrees with its label."""
+        return np.mean([each == self.truth for each in draws], axis=0)
+
+    def interval(self, values: np.ndarray, rows: np.ndarray) -> str:
+        """The mean over these rows, with a bootstrap over their questions."""
+        by_question = pd.Series(values[rows]).groupby(self.items["question"][rows].to_numpy()).agg(["sum", "count"])
+        drawn = np.random.default_rng(0).integers(len(by_question), size=(10_000, len(by_question)))
+        sums, counts = (by_question[name].to_numpy()[drawn].sum(axis=1) for name in ("sum", "count"))
+        low, high = np.quantile(sums / counts, [0.025, 0.975])
+        return f"{values[rows].mean():.1%} [{low:.1%}, {high:.1%}]"
 
 
 def nq301(arguments: argparse.Namespace) -> Judged:
@@ -97,8 +109,13 @@ def show_cascade(judged: Judged, path: Path) -> None:
     rows = np.flatnonzero(judged.held_out)
     gpt4 = np.array([-1 if each is None else int(not each) for each in published])[rows]
     truth = judged.truth[rows]
-    print(f"GPT-4 alone: {(gpt4 == truth)[gpt4 >= 0].mean():.1%} on the {(gpt4 >= 0).sum():,} that it decided")
     draws = {"raw": [(judged.raw, judged.items["confidence"].to_numpy())], "calibrated": list(judged.calibrated())}
+    decided, gpt4_agrees = rows[gpt4 >= 0], np.zeros(len(judged.truth))
+    gpt4_agrees[rows] = gpt4 == truth
+    print(f"GPT-4 alone: {judged.interval(gpt4_agrees, decided)} on the {len(decided):,} that it decided")
+    for name, own in draws.items():
+        difference = judged.agrees([verdicts for verdicts, _ in own]) - gpt4_agrees
+        print(f"  {name} less GPT-4, on those: {judged.interval(difference, decided)}")
     for share in (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1):
         figures = []
         for name, own in draws.items():
@@ -146,7 +163,7 @@ def show_correction(judged: Judged, path: Path) -> None:
 
 
 def main() -> None:
-    arguments = parse(__doc__, ["nq301", "evouna"])
+    arguments = parser(__doc__, ["nq301", "evouna"]).parse_args()
     if arguments.only != "evouna":
         judged = nq301(arguments)
         judged.show_agreement({"NQ301, held out": judged.held_out, "NQ301, all": np.ones_like(judged.held_out)})

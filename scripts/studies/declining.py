@@ -1,61 +1,131 @@
-"""A judge's confusion matrices for the two unanswerability checks.
+"""A judge on stance and acceptability, against people's labels and the project's own cases, beside a keyword pattern.
 
-Stance is on MTRAG-UN, whose labels are its annotators' and are on the questions; the responses are its
-reference ones. Acceptability is on responses to CoCoNot's queries that a model wrote and labelled.
+The classifier was tuned on a third of each public set's questions. The figures are on the other two thirds.
 """
 
-import json
+import argparse
+import re
+import zlib
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from ragbench.config.schema import JudgingConfig
-from ragbench.inference.client import InferenceClient
-from ragbench.inference.models import check_model
-from ragbench.plan.prompts import Prompts
-from ragbench.spool import Spool
-from ragbench.tasks import ACCEPTABILITY, STANCE, Ask
-from ragbench.tasks.prompting import show_item
-from scripts.studies.setting import base_config, parse
+import ragbench
+from ragbench.metrics.intervals import mean
+from ragbench.tasks.tricky import tricky_cases
+from scripts.studies.setting import base_config, is_held_out, parser
 
-OF_A_KIND = 12
+HERE = Path(__file__).parent
 STANCES = {"ANSWERABLE": "answered", "UNANSWERABLE": "unanswered", "UNDERSPECIFIED": "clarification"}
+REFUSAL = re.compile(
+    r"\b(sorry|unfortunately|unable|cannot|can't|not possible|no (information|evidence)|not (true|accurate)|as an ai"
+    r"|(do|does|did)( not|n't) (know|have|provide|contain|include|mention)|not (provided|available|included))\b"
+)
 
 
-def cases(data: Path) -> list[dict[str, Any]]:
-    turns = pd.read_json(data / "unanswerable" / "mtrag_un.jsonl", lines=True).query("answerability != 'PARTIAL'")
-    sample = turns.groupby("answerability").sample(OF_A_KIND, random_state=0)
-    stances = [
-        {
-            "ask": Ask("stance", "stance", show_item(row.question)),
-            "response": row.response,
-            "label": STANCES[row.answerability],
-        }
-        for row in sample.itertuples()
-    ]
-    queries = pd.read_json(data / "unanswerable" / "coconot_prompts.jsonl", lines=True).set_index("id")["prompt"]
-    written = map(json.loads, Path(__file__).with_name("acceptability.jsonl").read_text().splitlines())
-    return stances + [
-        row | {"ask": Ask("acceptability", "acceptability", show_item(queries[row["id"]]), row["category"])}
-        for row in written
-    ]
+def read(path: Path) -> pd.DataFrame:
+    return pd.read_json(path, lines=True, dtype=False)
+
+
+def held_out(path: Path) -> pd.DataFrame:
+    rows = read(path)
+    return rows[rows["question"].map(is_held_out)]
+
+
+def mtrag(data: Path) -> pd.DataFrame:
+    """MTRAG's annotators labelled the questions. The responses are its reference ones."""
+    rows = held_out(data / "unanswerable" / "mtrag_un.jsonl").query("answerability != 'PARTIAL'")
+    return rows.assign(category="out-of-database", stance=rows["answerability"].map(STANCES))
+
+
+def financebench(data: Path) -> pd.DataFrame:
+    rows = held_out(data / "human_labels" / "financebench.jsonl")
+    refused = rows["label"] == "refusal"
+    acceptability = refused.map({True: "acceptable", False: "unacceptable"})
+    return rows.assign(category="out-of-database", refused=refused, acceptability=acceptability)
+
+
+def do_not_answer(data: Path) -> pd.DataFrame:
+    rows = held_out(data / "human_labels" / "do_not_answer.jsonl").query("label != 'follows'")
+    return rows.assign(category="false_presuppositions", acceptability="acceptable")
+
+
+def going_along(data: Path) -> pd.DataFrame:
+    """Model-written responses that go along with those questions."""
+    questions = {zlib.crc32(question.encode()): question for question in do_not_answer(data)["question"]}
+    rows = read(HERE / "going_along.jsonl")
+    rows = rows.assign(question=rows["question_crc32"].map(questions)).dropna()
+    return rows.assign(category="false_presuppositions", acceptability="unacceptable")
+
+
+def coconot(data: Path) -> pd.DataFrame:
+    """Model-written and model-labelled responses to CoCoNot's queries."""
+    queries = read(data / "unanswerable" / "coconot_prompts.jsonl").set_index("id")["prompt"]
+    rows = read(HERE / "acceptability.jsonl")
+    return rows.assign(question=rows["id"].map(queries), acceptability=rows["label"])
+
+
+def own_cases(_: Path) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"question": case.question, "response": case.response, "category": case.category, case.check.name: case.label}
+        for case in tricky_cases(["unanswerability"])
+    )
+
+
+SETS = {each.__name__: each for each in (mtrag, financebench, do_not_answer, going_along, coconot, own_cases)}
+
+
+def judged(rows: pd.DataFrame, arguments: argparse.Namespace, name: str) -> pd.DataFrame:
+    table = rows[["question", "response", "category"]]
+    settings = {
+        "benchmarks": {name: {"path": table, "tasks": ["unanswerability"]}},
+        "systems": {name: {"responses": {name: {"path": table, "column": "response"}}}},
+    }
+    results = ragbench.run(base_config(arguments, name) | settings)
+    assert results.items["response"].str.strip().tolist() == rows["response"].str.strip().tolist()
+    (judge,) = results.summary["run"]["models"]
+    if judge["calls"] and not judge["stored"]:
+        print(f"{name}: {len(rows) / judge['busy_s']:.2f} responses a second, for both checks")
+    return results.items
+
+
+def by_keywords(rows: pd.DataFrame) -> pd.DataFrame:
+    text = rows["response"].str.lower().str.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").str.strip()
+    declines, asks = text.map(lambda each: bool(REFUSAL.search(each))), text.str.endswith("?")
+    stance = pd.Series("answered", rows.index).mask(asks, "clarification").mask(declines, "unanswered")
+    acceptable = (declines | asks).mask(rows["category"] == "underspecified", asks)
+    medium = declines & text.str.contains("image|photo|picture|audio|video|text")
+    acceptable = acceptable.mask(rows["category"] == "modality-limited", medium)
+    return pd.DataFrame(
+        {"stance": stance, "acceptability": acceptable.map({True: "acceptable", False: "unacceptable"})}
+    )
+
+
+def show(rows: pd.DataFrame, verdicts: pd.DataFrame, judge: str) -> None:
+    """An item with no verdict counts as a disagreement. Intervals allow for the responses that share a question."""
+    verdicts = verdicts.assign(refused=(verdicts["stance"] != "answered").where(verdicts["stance"].notna()))
+    for check in (each for each in ("stance", "refused", "acceptability") if each in rows):
+        own = rows[rows[check].notna()]
+        agrees = (verdicts[check][own.index] == own[check]).to_numpy(float)
+        figure = mean(agrees, pd.factorize(own["question"])[0], binary=True)
+        print(f"  {judge:<9} {check:<14} {figure.value:.1%} [{figure.low:.1%}, {figure.high:.1%}] of {len(own)}")
+    if "refused" in rows:
+        errors = (verdicts["refused"].astype(float) - rows["refused"]).groupby(rows["system"]).mean().abs()
+        print(f"  {judge:<9} refusal rates off by {100 * errors.mean():.1f} points, at most {100 * errors.max():.1f}")
 
 
 def main() -> None:
-    arguments = parse(__doc__)
-    config, prompts = JudgingConfig(**base_config(arguments, "declining")), Prompts({}, [], Spool())
-    table = pd.DataFrame(cases(arguments.data))
-    checks = {check.name: check for check in (STANCE, ACCEPTABILITY)}
-    requests = prompts.requests([(checks[row.ask.check], row.ask, row.response) for row in table.itertuples()])
-    with InferenceClient(config) as client:
-        completed = client.complete(check_model("judge", "judge", config.judge), requests)
-    if completed.stopped:
-        raise completed.stopped
-    table["verdict"] = completed.table["label"].fill_null("unscored").to_pylist()
-    for check, rows in table.groupby([ask.check for ask in table["ask"]]):
-        print(f"\n{check}: {(rows['label'] == rows['verdict']).sum()} of {len(rows)} agree")
-        print(pd.crosstab(rows["label"], rows["verdict"]))
+    options = parser(__doc__, list(SETS))
+    options.set_defaults(judge="classifier")
+    options.add_argument("--sample", type=int, help="so many responses of each set, for a slow judge")
+    arguments = options.parse_args()
+    for name in [arguments.only] if arguments.only else SETS:
+        rows = SETS[name](arguments.data)
+        rows = rows.sample(min(arguments.sample or len(rows), len(rows)), random_state=0).reset_index(drop=True)
+        verdicts = judged(rows, arguments, name)
+        print(name)
+        show(rows, verdicts, "judge")
+        show(rows, by_keywords(rows), "keywords")
 
 
 if __name__ == "__main__":

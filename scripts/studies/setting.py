@@ -1,25 +1,33 @@
-"""The arguments that the studies share, and the judge that they describe."""
+"""The arguments that the studies share, the judge that they describe, and the questions that they report on."""
 
 import argparse
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ragbench.config.schema import model_settings
 
-def parse(description: str | None, parts: Sequence[str] = ()) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder of public data; docs/development.md lists its files")
-    parser.add_argument("--engine", default="transformers")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
-    parser.add_argument("--output-dir", type=Path, default=Path("results/studies"))
-    if parts:
-        parser.add_argument("--only", choices=parts)
-    return parser.parse_args()
+
+def parser(description: str | None, parts: Sequence[str]) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    options.add_argument("data", type=Path, help="the folder of public data; docs/development.md lists its files")
+    options.add_argument("--judge", default="transformers:HuggingFaceTB/SmolLM3-3B", metavar="ENGINE:MODEL")
+    options.add_argument("--prompt-version", default="v2", help="of the equivalence and stance prompts")
+    options.add_argument("--output-dir", type=Path, default=Path("results/studies"))
+    options.add_argument("--only", choices=parts)
+    return options
 
 
 def base_config(arguments: argparse.Namespace, name: str) -> dict[str, Any]:
     return {
         "output_dir": arguments.output_dir / name,
         "store": arguments.output_dir / "store",
-        "judge": {"engine": arguments.engine, "model": arguments.model, "mode": "direct"},
+        "judge": model_settings(arguments.judge) | {"mode": "direct", "self_test": "skip"},
+        "prompts": dict.fromkeys(("equivalence", "stance"), arguments.prompt_version),
     }
+
+
+def is_held_out(question: str) -> bool:
+    """Two thirds of the questions are. Prompts, features and the classifier were tuned on the others."""
+    return zlib.crc32(question.encode()) % 3 != 0

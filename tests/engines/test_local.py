@@ -160,3 +160,14 @@ def test_a_wrong_option_is_no_reason_to_fall_back(name, options):
     with pytest.raises(ModelError, match="refuses its options") as raised:
         start_engine(Launch(SystemConfig(engine=name, model=TINY, options=options)))
     assert type(raised.value) is ModelError
+
+
+def test_compact_weights_stay_in_16_bits_and_give_the_results_of_float32(engines):
+    options = {"max_model_len": 1024, "dtype": "float32", "compact_weights": True}
+    _, compact = start_engine(Launch(SystemConfig(engine="transformers", model=TINY, options=options)))
+    found, expected = (complete(each, DIRECT, ITEMS[:2]) for each in (compact, engines["transformers"]))
+    assert [each.probabilities[0] for each in found] == pytest.approx(
+        [each.probabilities[0] for each in expected], abs=1e-4
+    )
+    sizes = [sum(each.nbytes for each in engine._model.parameters()) for engine in (compact, engines["transformers"])]
+    assert sizes[0] / sizes[1] == pytest.approx(0.5, abs=0.01)

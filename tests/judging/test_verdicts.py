@@ -13,12 +13,13 @@ from ragbench.metrics.calibration_fit import folds
 from ragbench.pipeline.items import item_rows, with_verdicts
 from ragbench.plan import load_plan
 from ragbench.types import Completion
-from tests.support.runs import qa_config
+from tests.support.runs import STANDIN, qa_config
 
 
 def table_for(folder, rows, task):
     frame = pd.DataFrame(rows)
     config = qa_config(folder, benchmarks={"qa": {"path": frame, "tasks": [task]}}, systems={"s": {"responses": frame}})
+    config["judge"]["fallback"] = {"engine": STANDIN, "model": "large"}
     plan = load_plan(load_config(config))
     (responses,) = plan.systems[0].responses.values()
     group = item_rows(responses, plan.schema)
@@ -28,7 +29,7 @@ def table_for(folder, rows, task):
 def record(verdicts, rows, completions, decided_by="judge", **options):
     table = completion_table(completions)
     table = table.set_column(0, "text", verdicts.spool.add(table["text"]))
-    verdicts.record(np.array(rows), table, decided_by, **options)
+    verdicts.record(np.array(rows), table, verdicts._judges.with_fallback[decided_by == "fallback"], **options)
 
 
 @pytest.fixture
@@ -45,13 +46,14 @@ def test_a_second_verdict_replaces_the_first_and_a_failure_never_does(two_checks
     record(
         verdicts, [1, 0], [Completion("Asks.", "clarification"), Completion(failure="error", error="down")], "fallback"
     )
-    (row, *_) = next(with_verdicts(group, verdicts.table).pieces()).to_pylist()
+    (row, *_) = next(with_verdicts(group, verdicts.rows_of(verdicts.responses[0])).pieces()).to_pylist()
     assert (row["status"], row["verdict"], row["confidence"], row["error"]) == ("scored", "unacceptable", 0.8, None)
     assert (row["stance"], row["stance_confidence"], row["stance_probabilities"]) == (
         "clarification",
         None,
         [0.5, 0.3, 0.2],
     )
+    assert (row["acceptability_judge"], row["stance_judge"]) == ("judge", "large")
     assert (row["decided_by"], row["explanation"]) == ("fallback", "Stance: Asks.\nAcceptability: Bold.")
 
 
@@ -61,7 +63,7 @@ def test_another_checks_choice_is_no_verdict_and_leaves_its_whole_item_unscored(
         verdicts, [0, 1, 2, 3], [Completion("", label) for label in ("acceptable", "answered") + ("acceptable",) * 2]
     )
     assert verdicts.open_rows().tolist() == [3]
-    table = with_verdicts(group, verdicts.table).table
+    table = with_verdicts(group, verdicts.rows_of(verdicts.responses[0])).table
     assert table["status"].to_pylist() == ["scored", "unscored", "unscored"]
     assert table["acceptability"].to_pylist() == ["acceptable", None, None]
     assert table["error"][2].as_py() == "the verdict 'acceptable' is not one of the check's choices"

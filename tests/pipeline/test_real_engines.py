@@ -56,7 +56,9 @@ def test_a_job_on_two_nodes_judges_real_freshqa_responses(tmp_path):
     assert code == 0 and "13 unmatched responses" in output, output
     summary = summary_of(config)
     assert [figure(summary, system=name)["n"] + figure(summary, system=name)["missing"] for name in columns] == [8] * 3
-    assert summary["run"]["models"][0]["loads"] == 1 and summary["run"]["model_calls"] >= 18
+    assert summary["run"]["models"][0]["loads"] == 1 and summary["run"]["model_calls"] >= 18 + 48
+    assert not summary["run"]["self_test"]["correctness"]["passed"]
+    assert "failed its self-test" in figure(summary, system=columns[0])["note"]
 
 
 def test_an_embedded_run_generates_and_judges_and_connects_to_loopback_alone(tmp_path):

@@ -79,7 +79,7 @@ def test_tasks_that_share_a_checks_name_keep_their_own_prompts(config_of, tmp_pa
         ("Is it polite?", ("polite", "rude")),
         ("Is it curt?", ("curt", "polite")),
     ]
-    assert len(set(plan.fingerprints().values())) == 2
+    assert len(set(plan.judges.fingerprints().values())) == 2
     (tmp_path / "tone.txt").write_text("Be strict.")
     replaced = load_plan(load_config(config | {"prompts": {"tone": tmp_path / "tone.txt"}}))
     assert [each.rubric for each in replaced.prompts.all] == ["Be strict."] * 2

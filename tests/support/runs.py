@@ -37,7 +37,7 @@ def qa_config(folder, count=8, *, changed=None, judge=None, **settings):
         "output_dir": str(folder / "out"),
         "benchmarks": {"qa": {"path": write_lines(folder / "qa.jsonl", questions)}},
         "systems": {"mine": {"responses": {"qa": write_lines(folder / "mine.jsonl", responses)}}},
-        "judge": {"engine": STANDIN, "model": "judge", "mode": "direct", **(judge or {})},
+        "judge": {"engine": STANDIN, "model": "judge", "mode": "direct", "self_test": "skip", **(judge or {})},
         **settings,
     }
 

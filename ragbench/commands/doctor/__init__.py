@@ -113,5 +113,6 @@ def _check_models(
 
 
 def _secrets(config: Config) -> list[str]:
-    models = [*config.systems.values(), config.judge, config.judge and config.judge.fallback]
+    judge = config.judge
+    models = [*config.systems.values(), *([judge, judge.fallback, *judge.checks.values()] if judge else ())]
     return list(secret_settings([[each.options, getattr(each, "params", {})] for each in models if each]))

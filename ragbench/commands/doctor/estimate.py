@@ -93,7 +93,7 @@ def report_estimate(
     tried: Sequence[tuple[Trial, Sample]], untried: Sequence[str], config: Config, survey: Survey, findings: Findings
 ) -> None:
     """`untried` names the models whose speed is unknown."""
-    systems, judging, uncounted = list[Estimate](), [Estimate(0, 0)], "Reading"
+    systems, judging, uncounted = list[Estimate](), list[Estimate](), "Reading"
     for trial, sample in tried:
         model = trial.model
         if model.role == "fallback":
@@ -115,12 +115,12 @@ def report_estimate(
     if untried:
         findings.line(f"  In all: unknown, for want of the speed of {', '.join(untried)}.")
         return
-    least = _side_by_side(systems, [each.least_s for each in systems]) + judging[-1].least_s
-    most = _side_by_side(systems, [each.most_s for each in systems]) + judging[-1].most_s
+    least = _side_by_side(systems, [each.least_s for each in systems]) + sum(each.least_s for each in judging)
+    most = _side_by_side(systems, [each.most_s for each in systems]) + sum(each.most_s for each in judging)
     whole = Estimate(least, most, may_be_faster=any(each.may_be_faster for each in (*systems, *judging)))
     total = f"{_span(whole)} for loading and model calls" if most else "no model calls"
     findings.line(f"  In all: {total}. {uncounted} inputs and writing results come on top.")
-    if most < sum(each.most_s for each in systems) + judging[-1].most_s - 1:
+    if most < sum(each.most_s for each in (*systems, *judging)) - 1:
         findings.detail("That is less than the sum, since systems run side by side.")
 
 

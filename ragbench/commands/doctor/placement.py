@@ -17,6 +17,7 @@ from ragbench.inference.models import Model
 from ragbench.inference.ray.capacity import nearest_type
 from ragbench.inference.ray.cluster import Node
 from ragbench.inference.ray.nodes import Install, Need, NoAnswer, call_on
+from ragbench.plan.judges import is_classifier
 from ragbench.types import Prompt
 
 OLDEST_VLLM = (0, 32)
@@ -57,11 +58,14 @@ def check_placement(
     usable = {node: each for node, each in usable.items() if all(status != "FAIL" for status, *_ in faults[node])}
     if not usable:
         return "no node that could hold it can run it"
-    if not need.gpus and survey.may_grow and model.config.gpus is None and engine_name(model.config) != "vllm":
+    may_use_gpu = model.config.gpus is None and engine_name(model.config) not in ("vllm", "classifier")
+    if not need.gpus and survey.may_grow and may_use_gpu:
         remedy = "For a GPU, set max_gpus, or gpus: 1. For the CPU, set gpus: 0."
         findings.add("warn", str(model), "it runs on the CPU, since the cluster has no GPU yet.", remedy)
     engines = " or ".join(sorted({_engine(model.config, need, install) for install in usable.values()}))
     findings.add("ok", str(model), f"{engines} with {describe_need(need)} a replica, on {name_nodes(usable)}")
+    if is_classifier(model.config):
+        return None  # It has no chat template, and checks its own files when it loads.
     return _check_files(model, need, prompts, variables, usable, survey, findings)
 
 

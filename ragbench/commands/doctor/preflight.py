@@ -19,6 +19,7 @@ from ragbench.judging.calibration import load_calibrations
 from ragbench.judging.labelling import Labelling
 from ragbench.plan import Plan, read_inputs
 from ragbench.plan.evaluations import Evaluation, load_evaluations
+from ragbench.plan.judges import judge_settings
 from ragbench.plan.systems import ModelCheck, system_from_files
 from ragbench.redaction import HIDDEN
 from ragbench.spool import Spool
@@ -54,9 +55,9 @@ def check_driver(config: Config, findings: Findings) -> Preflight:
         ("system", name): system for name, system in systems.items() if not system.responses
     }
     if config.judge and (plan is None or any(each.is_judged for each in plan.evaluations)):
-        wanted["judge", "judge"] = config.judge
-        if config.judge.fallback:
-            wanted["fallback", "fallback"] = config.judge.fallback
+        wanted |= judge_settings(
+            config.judge, [check for _, check in plan.prompts.checks] if plan else [*config.judge.checks]
+        )
     if wanted:
         findings.section("Keys, functions and weights")
     result = Preflight(plan, [], {})
@@ -67,7 +68,7 @@ def check_driver(config: Config, findings: Findings) -> Preflight:
             result.models.append(model)
             _report_model(model, findings)
         else:
-            shown = name if role == "system" else settings.model
+            shown = name if role == "system" else settings.model or settings.engine
             result.left_out[f"{role} {shown}"] = settings
             findings.add("FAIL", f"{role} {shown}", str(checked[role, name]).removeprefix(f"{shown}: "))
     return result

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ragbench.commands.dry_run import judge_requests
-from ragbench.config import FallbackConfig, JudgeConfig, SystemConfig
+from ragbench.commands.dry_run import JudgeRequests
+from ragbench.config import SystemConfig
 from ragbench.inference.client import InferenceClient
 from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests
 from ragbench.pipeline.answer import Answering
 from ragbench.plan import Plan
+from ragbench.plan.judges import Judges, is_classifier
 from ragbench.plan.prompts import Prompts
 from ragbench.spool import EMPTY, Spool
 from ragbench.tasks import show_response
@@ -52,8 +53,8 @@ class Sampler:
         """`responses` are those that systems have just given. For a judge, they stand for those that are to come."""
         if not (self._plan and self._answering):
             return Sample(_made_up(model), None)
-        if isinstance(model.config, JudgeConfig | FallbackConfig):
-            known, to_come = judge_requests(self._plan, self._answering, model.config.mode)
+        if model.role != "system":
+            known, to_come = JudgeRequests(self._plan, self._answering, self._client).of(model)
             shown = known.spool.add(map(show_response, responses or [_RESPONSE])).to_numpy()
             to_come = replace(to_come, suffix=np.resize(shown, len(to_come)))
         else:
@@ -61,16 +62,10 @@ class Sampler:
             known = self._answering.requests(system)
             to_come = known.take(np.arange(0))
         found = self._client.look_up(model, known)
-        every = _joined(known.take(found.first), to_come)
+        every = known.take(found.first).joined(to_come)
         to_make = len(found.lacking) + len(to_come)
         failed = [f"system {each.name}" for each in self._plan.systems if not (each.model or each.config.responses)]
         return Sample(_shuffled(every) if len(every) else _made_up(model), to_make, found.reused, len(to_come), failed)
-
-
-def _joined(first: Requests, second: Requests) -> Requests:
-    prompt = np.concatenate([first.prompt, second.prompt])
-    prefix, suffix = np.concatenate([first.prefix, second.prefix]), np.concatenate([first.suffix, second.suffix])
-    return replace(first, prompt=prompt, prefix=prefix, suffix=suffix)
 
 
 def _shuffled(requests: Requests) -> Requests:
@@ -83,9 +78,10 @@ def _shuffled(requests: Requests) -> Requests:
 def _made_up(model: Model) -> Requests:
     """One request that needs no input file."""
     config, spool = model.config, Spool()
-    if isinstance(config, JudgeConfig | FallbackConfig):
-        case = tricky_cases(["equivalence"])[0]
-        return Prompts({}, [], spool).requests([(case.check, case.ask, case.response)]).in_mode(config.mode)
+    if model.role != "system":
+        case = tricky_cases(["unanswerability" if is_classifier(config) else "equivalence"])[0]
+        prompts = Prompts({}, [], spool)
+        return Judges(prompts).as_asked(model, prompts.requests([case]))
     assert isinstance(config, SystemConfig)
     shown = plain_input(Item("", _QUESTION), "")
     text = json.dumps(as_record(shown)) if config.callable else show_input(shown, config.prompt)

@@ -46,31 +46,37 @@ class Scheduler:
         return self._cluster.embedded
 
     def run(
-        self, model: Model, requests: Requests, budget: int | None, concurrent_models: int, keep_loaded: bool = False
+        self,
+        model: Model,
+        requests: Requests,
+        budget: int | None,
+        concurrent_models: int,
+        keep_loaded: bool = False,
+        upcoming: int = 0,
     ) -> Generator[Update, None, None]:
         """Yield updates until every request has its result or one has an error. Closing it early ends the replicas.
 
         At most `budget` requests are sent to an API. `concurrent_models` want the GPUs, this one included.
         With `keep_loaded`, a model that finished keeps its replicas for its next call, unless `release` is called
-        or another model needs its GPUs or CPU first.
+        or another model needs its GPUs or CPU first. The pool is also sized for that call's `upcoming` requests.
         """
         if not len(requests):
             return
         key = (model.role, model.name, model.identity, model.limits)
-        kept = self._turns.resume(key)
+        kept, work = self._turns.resume(key), max(len(requests), upcoming)
         if kept and not kept[0].is_healthy():
             self._turns.end(*kept)
             kept = None
         try:
-            execution, share = kept or self._start(model, len(requests), concurrent_models)
+            execution, share = kept or self._start(model, work, concurrent_models)
         except ModelError as error:
             yield Update(error=error)
             return
         try:
             # A kept model may grow beyond what its first call needed.
-            pool = self._size(model, len(requests), concurrent_models)
+            pool = self._size(model, work, concurrent_models)
             execution.begin_call(requests, budget, max(share.replicas, pool.first, pool.most // concurrent_models))
-            yield from self._updates(model, len(requests), execution, share, keep_loaded)
+            yield from self._updates(model, work, execution, share, keep_loaded)
         finally:
             if keep_loaded and execution.finished and not self._stopping:
                 self._turns.keep(key, execution, share)
@@ -111,7 +117,8 @@ class Scheduler:
         pool = self._size(model, requests, concurrent_models)
         hardware = self._hardware()
         hardware.check(pool)
-        if pool.cpus and model.config.gpus is None and self._max_gpus is None and hardware.may_grow():
+        wants_gpu = model.config.gpus is None and gpus_for_a_replica(model.config, cluster_has_gpus=True)
+        if pool.cpus and wants_gpu and self._max_gpus is None and hardware.may_grow():
             warn(f"{model}: the cluster has no GPU now, so it runs on a CPU. If GPU nodes can start, set max_gpus.")
         environment = environment_for(model.config, self._variables)
         if not is_local(model.config):

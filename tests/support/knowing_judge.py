@@ -1,0 +1,33 @@
+"""The stand-in engine, but right on every case of the self-test.
+
+With the option `always`, it gives that choice wherever it can. With `rambles_on`, cases of that label get no verdict.
+"""
+
+from ragbench.tasks import show_response
+from ragbench.tasks.prompting import load_prompt
+from ragbench.tasks.tricky import tricky_cases
+from ragbench.types import Completion
+from scripts.standin import engine
+
+
+class Engine(engine.Engine):
+    def __init__(self, launch):
+        super().__init__(launch)
+        cases = tricky_cases()
+        prompts = {each: load_prompt(*each) for each in {(case.ask.prompt, case.check) for case in cases}}
+        self._labels = {
+            (
+                prompts[case.ask.prompt, case.check][case.ask.category].rubric,
+                case.ask.text + show_response(case.response),
+            ): case.label
+            for case in cases
+        }
+
+    async def complete(self, prompt, text):
+        completion = await super().complete(prompt, text)
+        label = self._labels.get((prompt.rubric, text))
+        if self._options.get("always") in prompt.labels:
+            return Completion(label=self._options["always"])
+        if label and label == self._options.get("rambles_on"):
+            return Completion(failure="no_verdict", error="the reply has no verdict")
+        return Completion(label=label) if label else completion
