@@ -28,6 +28,9 @@ def check_judge(config: JudgingConfig, tasks: Sequence[str]) -> list[dict[str, A
     if not cases:
         raise InputError(f"the classifier decides only {' and '.join(CLASSIFIED)}. Use --task unanswerability.")
     prompts = Prompts({name: file for name, file in config.prompts.items() if name in BUILT_IN}, [], spool)
+    for check in (config.prompts.keys() - prompts.chosen.keys()) & set(CLASSIFIED):
+        if is_classifier(settings.checks.get(check, settings)):
+            raise InputError(f"prompts.{check}: the classifier decides that check, and can't read a prompt.")
     judges = checked_judges(settings, [case.check.name for case in cases], prompts, check_model)
     outcomes = []
     with InferenceClient(config, variables) as client:

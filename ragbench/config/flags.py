@@ -108,7 +108,7 @@ def _with_judge(settings: dict[str, Any], judge: str | None) -> dict[str, Any]:
         raise InputError(
             f"--judge {judge}: write it as ENGINE:MODEL, with one of {engines}, or as classifier."
         ) from None
-    # --judge names another model, so drop the old one's endpoint, options and prices, and keep the mode and the like.
+    # --judge names another model, for all checks. So drop the old ones' settings, but for the mode and the like.
     given = settings.get("judge") if isinstance(settings.get("judge"), dict) else {}
-    lasting = ("mode", "explain", "cascade", "fallback", "checks", "self_test")
+    lasting = ("mode", "explain", "cascade", "fallback", "self_test")
     return settings | {"judge": {key: value for key, value in (given or {}).items() if key in lasting} | named}

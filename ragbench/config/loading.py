@@ -10,7 +10,7 @@ from dotenv import dotenv_values
 from pydantic import ValidationError
 
 from ragbench import files
-from ragbench.config.schema import ENGINES, Config, Section, model_settings
+from ragbench.config.schema import CLASSIFIER, ENGINES, Config, Section, model_settings
 from ragbench.errors import InputError
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config
@@ -149,6 +149,8 @@ def _with(settings: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
     inner = settings.get(head)
     if isinstance(inner, str) and "://" not in inner and inner.partition(":")[0] in ENGINES:
         inner = model_settings(inner) if inner.partition(":")[2] else {"engine": inner.rstrip(":")}
+    if isinstance(inner, str) and inner.partition(":")[0] == CLASSIFIER:
+        inner = model_settings(inner.removesuffix(":"))
     if not isinstance(inner, dict):
         inner = {} if inner is None else {"path": inner}
     return {**settings, head: _with(inner, key[len(head) + 1 :], value)}

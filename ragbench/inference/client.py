@@ -112,9 +112,13 @@ class InferenceClient:
             self._runtimes[key] = self.connect().runtimes(model)
         return self._runtimes[key]
 
-    def look_up(self, model: Model, requests: Requests, *, keep_retrieved: bool = False) -> Lookup:
+    def look_up(
+        self, model: Model, requests: Requests, *, keep_retrieved: bool = False, any_failure: bool = False
+    ) -> Lookup:
+        """With `any_failure`, it also finds the failures that a call would try again."""
+
         def usable(rows: pa.Table) -> pa.Table:
-            if rows["failure"].null_count < len(rows):
+            if rows["failure"].null_count < len(rows) and not any_failure:
                 still_fails = pc.and_(pc.equal(rows["limits"], model.limits), not self._retry_failed)
                 rows = rows.filter(pc.or_(pc.is_null(rows["failure"]), still_fails))
             if model.role == "system" and self._markers:
@@ -189,7 +193,7 @@ class InferenceClient:
 
     def stored(self, model: Model, requests: Requests) -> pa.Table:
         """A completion for each request, with no call: those that the store lacks have failed. It is no usage."""
-        found = self.look_up(model, requests)
+        found = self.look_up(model, requests, any_failure=True)
         absent = completion_table([Completion(failure="error", error="it isn't in the store")])
         table = pa.concat_tables([found.stored, _spooled(absent, requests.spool, keep_retrieved=False)])
         return table.take(np.where(found.stored_row < 0, len(table) - 1, found.stored_row)[found.distinct])

@@ -37,7 +37,7 @@ def decide(verdicts: Verdicts, plan: Plan, client: InferenceClient, saved: Calib
     models = _Models(plan, client, saved)
     for decider in models.deciders():
         decider(verdicts)
-    return models.scores
+    return [score for scores in models.scores.values() for score in scores]
 
 
 def by_rule(verdicts: Verdicts) -> None:
@@ -82,7 +82,8 @@ class _Models:
         self._lost: set[str] = set()
         # Each judge, with the rows on which its reply was no verdict.
         self._unreadable: list[tuple[Model, Rows]] = []
-        self.scores: list[Score] = []
+        # On the self-test, by the judge's name.
+        self.scores: dict[str, list[Score]] = {}
 
     def deciders(self) -> list[Decider]:
         config = self._config
@@ -111,7 +112,7 @@ class _Models:
         rows = verdicts.open_rows_for(model)
         requests = self._judges.as_asked(model, verdicts.requests(rows))
         found = self._client.look_up(model, requests)
-        stopped = self._self_test(model, requests, len(found.lacking)) if self._config.self_test != "skip" else None
+        stopped = self._self_test(model, requests, len(found.lacking))
         again = (self._has_second_pass or self._explains) and not is_classifier(model.config)
         completed = self._client.complete(model, requests, found=found, keep_loaded=again, stopped=stopped)
         if isinstance(completed.stopped, ModelUnavailableError) and self._judges.fallback and model is self._main:
@@ -124,24 +125,30 @@ class _Models:
         if is_classifier(model.config) and not self._judges.has_next_decider(model):
             self._note_unchecked_questions(verdicts, rows)
 
-    def _self_test(self, model: Model, requests: Requests, to_make: int) -> ModelError | None:
-        """Why the model stopped, if it did. One that has nothing to do isn't loaded, and is scored from the store."""
-        test = SelfTest(self._plan, model, requests.prompt)
+    def _self_test(self, model: Model, requests: Requests, to_make: int, mode: str | None = None) -> ModelError | None:
+        """Test the model on those prompts of its requests that it hasn't been tested on. Why it stopped, if it did.
+
+        One that has nothing `to_make` is scored from the store, unless the run may not go on without a pass.
+        """
+        if self._config.self_test == "skip":
+            return None
+        test = SelfTest(self._plan, model, requests.prompt, self.scores.setdefault(model.name, []))
         if not test.cases:
             return None
-        if to_make:
-            say(f"{model}: a self-test on {len(test.cases)} cases comes first")
-            completed = self._client.complete(model, test.requests, upcoming=to_make)
+        cases = test.requests.in_mode(mode) if mode else test.requests
+        if calls := bool(to_make) or self._config.self_test == "stop":
+            say(f"{model}: a self-test on {len(cases)} cases comes first")
+            completed = self._client.complete(model, cases, upcoming=max(to_make, 1))
             if completed.stopped:
                 return completed.stopped
             table, unreadable = completed.table, np.flatnonzero(_gave_no_verdict(completed.table))
             errors = table["error"].take(unreadable).to_pylist()
-            self._client.store_unreadable(model, test.requests.take(unreadable), errors)
+            self._client.store_unreadable(model, cases.take(unreadable), errors)
         else:
-            table = self._client.stored(model, test.requests)
+            table = self._client.stored(model, cases)
         scores = list(test.scores(table))
-        self.scores += scores
-        if to_make and (untested := {case.ask.prompt for case in test.cases} - {score.prompt for score in scores}):
+        self.scores[model.name] += scores
+        if calls and (untested := {case.ask.prompt for case in test.cases} - {score.prompt for score in scores}):
             self._plan.note(f"{model} has no self-test on {', '.join(sorted(untested))}: most of its requests failed.")
         failures = [failure_in_words(asdict(score)) for score in scores if not score.passed]
         if failures and self._config.self_test == "stop":
@@ -177,7 +184,13 @@ class _Models:
             rows = np.flatnonzero(waiting if model is self._main else waiting & verdicts.decided_by(model))
             if len(rows) and model.name not in self._lost:
                 requests = verdicts.requests(rows).in_mode("reasoned")
-                completed = self._client.complete(model, requests, keep_loaded=self._explains)
+                found = self._client.look_up(model, requests)
+                # The classifier's checks may reach the main judge only now.
+                taken_over = requests.take(np.flatnonzero(~verdicts.decided_by(model)[rows]))
+                stopped = self._self_test(model, taken_over, len(found.lacking), "reasoned")
+                completed = self._client.complete(
+                    model, requests, found=found, keep_loaded=self._explains, stopped=stopped
+                )
                 self._record_again(verdicts, rows, completed, model)
                 self._lost |= {model.name} if completed.stopped else set()
             verdicts.update(rows, open=False, had_second_pass=True)

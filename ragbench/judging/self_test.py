@@ -36,12 +36,13 @@ class Score:
 class SelfTest:
     """The cases for the prompts that a model is asked with."""
 
-    def __init__(self, plan: Plan, model: Model, prompts: NDArray[np.int16]) -> None:
-        """`prompts` are the indexes of the prompts of the model's requests."""
+    def __init__(self, plan: Plan, model: Model, prompts: NDArray[np.int16], done: Sequence[Score] = ()) -> None:
+        """`prompts` are the indexes of the prompts of the model's requests. Those that are `done` are left out."""
         self._plan, self._model = plan, model
         uses = plan.prompts.uses
         self._sources = {uses[at].source for at in np.unique(prompts) if uses[at].source.asks_a_built_in_question}
         wanted = {(source.check.name, source.name) for source in self._sources}
+        wanted -= {(score.check, score.prompt) for score in done}
         self.cases = [case for case in tricky_cases() if (case.check.name, case.ask.prompt) in wanted] if wanted else []
         self.requests: Requests = plan.judges.as_asked(model, plan.prompts.requests(self.cases))
 

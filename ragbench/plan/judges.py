@@ -39,6 +39,8 @@ class Judges:
     def of_check(self, check: str) -> list[Model]:
         """Those that take a turn on this check. What another model can't decide, the classifier isn't asked."""
         own = self.own.get(check)
+        if self.main and is_classifier(self.main.config) and check not in CLASSIFIED:
+            return [own] if own else []
         if own and self.main and (is_classifier(self.main.config) or own.identity == self.main.identity):
             return [own]
         return list(filter(None, [own, self.main]))

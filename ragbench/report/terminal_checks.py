@@ -129,9 +129,10 @@ def show_cases(outcomes: Sequence[Mapping[str, Any]]) -> None:
                 f"  expected {case['expected']}, got {case['verdict'] or 'none'}. {shorten(case['explanation'], 120)}",
                 "dim",
             )
-    rows: list[list[object]] = [
-        [*names, *counts(cases), "passes" if has_passed(counts(cases)[1], len(cases)) else "FAILS"]
-        for names, cases in by_check.items()
-    ]
+
+    def result(cases: int, passed: int, _failed: int, unscored: int) -> str:
+        return "passes" if has_passed(passed, cases) else "unknown" if has_passed(passed + unscored, cases) else "FAILS"
+
+    rows: list[list[object]] = [[*names, *counts(cases), result(*counts(cases))] for names, cases in by_check.items()]
     heads = ("Task", "Check", "Judge", "Cases", "Passed", "Failed", "Unscored", f"Self-test, at {PASS_MARK:.0%}")
     table("Tricky cases", heads, [*rows, ["all", "", "", *counts(outcomes), ""]], named=3)

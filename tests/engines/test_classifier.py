@@ -62,6 +62,11 @@ def test_what_it_cannot_tell_gets_no_verdict():
     assert (asks.label, asks.error) == (None, "the classifier can't tell whether a response asks for the right detail")
 
 
+def test_a_verdict_that_was_nearly_passed_on_is_unsure():
+    completion = decided(ACCEPTABILITY, "underspecified", {"asks": 0.48, "declines": 0.52}, has_next_decider=True)
+    assert completion.probabilities == pytest.approx((0.24, 0.76))
+
+
 def test_sentences_end_at_full_stops_and_lines_but_not_at_initials_or_decimals():
     text = "J. K. Vance paid $3.5 million in 1999. Why?\n\n1. It was cheap, e.g. for land. I don\u2019t know more"
     assert sentences(text) == [
@@ -163,6 +168,19 @@ def test_it_judges_alone_and_passes_on_what_it_cannot_tell_where_there_is_a_next
 
 @pytest.mark.vllm
 @pytest.mark.slow
+@pytest.mark.usefixtures("embedded_ray")
+def test_the_judge_that_takes_its_uncertain_verdicts_is_tested_on_that_check_too(tmp_path):
+    judge = {"engine": STANDIN, "model": "next", "mode": "cascade", "cascade": {"threshold": 1}}
+    config = unanswerable_config(tmp_path, judge | {"checks": {"stance": "classifier"}})
+    write_lines(tmp_path / "rows.jsonl", [{"question": "When?", "category": "out-of-database", "response": "In May."}])
+    results = ragbench.run(config)
+    assert [part["judge"] for part in results.summary["run"]["self_test"]["stance"]["parts"]] == ["classifier", "next"]
+    assert results.items["stance_judge"].tolist() == ["next"]
+
+
+@pytest.mark.vllm
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
 def test_a_classifier_that_the_command_trains_learns_the_users_examples_and_passes_doctor(tmp_path):
     mine = [{"question": f"Why {n}?", "responses": [{"declines": f"Code purple {n}."}]} for n in range(60)]
     (tmp_path / "mine.yaml").write_text(json.dumps(mine))

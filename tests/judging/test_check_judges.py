@@ -4,6 +4,7 @@ import pytest
 
 import ragbench
 from ragbench.config import load_config
+from ragbench.config.flags import Flags, config_from
 from ragbench.errors import InputError
 from ragbench.plan import load_plan
 from tests.support.runs import STANDIN, qa_config, read_lines, saved, write_lines
@@ -82,3 +83,10 @@ def test_a_wrong_setting_is_refused_before_any_model_loads(tmp_path, overrides, 
     with pytest.raises(InputError, match=message):
         ragbench.run(config_with(tmp_path, {}), overrides=overrides)
     assert not (tmp_path / "log").exists()
+
+
+def test_a_setting_can_be_added_to_the_shorthand_and_the_flag_replaces_every_checks_model(tmp_path):
+    config = config_with(tmp_path, {"stance": "classifier"})
+    assert load_config(config, ["judge.checks.stance.replicas=2"]).judge.checks["stance"].replicas == 2
+    assert load_config(config | {"judge": "classifier"}, ["judge.self_test=stop"]).judge.self_test == "stop"
+    assert config_from(saved(config, tmp_path), Flags(judge="openai:gpt"), []).judge.checks == {}

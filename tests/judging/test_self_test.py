@@ -75,8 +75,8 @@ def test_stop_is_exit_1_before_any_item_is_judged_and_a_dry_run_counts_the_cases
 
 def test_a_judge_that_rambles_fails_and_still_fails_in_a_rerun(tmp_path):
     config = qa_config(tmp_path, judge={"engine": KNOWING, "self_test": "warn", "options": {"rambles_on": "incorrect"}})
-    for calls in (CASES["equivalence"] + 8, 0):
-        run = ragbench.run(config).summary["run"]
+    for calls, retry in ((CASES["equivalence"] + 8, False), (0, False), (0, True)):
+        run = ragbench.run(config, retry_failed=retry).summary["run"]
         assert (run["model_calls"], run["self_test"]["correctness"]["agreed"]) == (calls, 24)
         assert (run["self_test"]["correctness"]["cases"], run["self_test"]["correctness"]["passed"]) == (48, False)
 
@@ -96,3 +96,11 @@ def test_a_run_that_needs_no_judge_loads_none_for_the_self_test(tmp_path):
     changed = {n: f"gold{n}x" for n in range(8)}
     run = ragbench.run(qa_config(tmp_path, changed=changed, judge={"model": "broken", "self_test": "stop"})).summary
     assert (run["run"]["model_calls"], run["run"]["self_test"]) == (0, {})
+
+
+def test_stop_tests_a_judge_whose_verdicts_were_stored_untested(tmp_path):
+    config = qa_config(tmp_path, judge={"engine": KNOWING, "options": {"always": "correct"}})
+    ragbench.run(config)
+    assert ragbench.run(config, overrides=["judge.self_test=warn"]).summary["run"]["model_calls"] == 0
+    with pytest.raises(RagbenchError, match="24 of 48"):
+        ragbench.run(config, overrides=["judge.self_test=stop"])

@@ -12,11 +12,13 @@ def verdict(prompt: Prompt, probabilities: Sequence[float]) -> Completion:
     choices, passed_on, weights = _rules(prompt.rubric)
     share = {each: value * weights.get(each, 1) for each, value in zip(BEHAVIOURS, probabilities, strict=True)}
     totals = [sum(share[each] for each in choices if choices[each] == label) for label in prompt.labels]
-    if sum(share[each] for each in passed_on) > max(totals):
+    undecided = sum(share[each] for each in passed_on)
+    if undecided > max(totals):
         return Completion(failure="passed_on", error=passed_on[max(passed_on, key=share.__getitem__)])
     label = prompt.labels[totals.index(max(totals))]
     behaviour = max((each for each in choices if choices[each] == label), key=share.__getitem__)
-    shares = tuple(total / sum(totals) for total in totals)
+    # A behaviour that would be passed on might lead to any choice, and so lowers the confidence.
+    shares = tuple((total + undecided / len(totals)) / sum(share.values()) for total in totals)
     return Completion(f"The response {BEHAVIOURS[behaviour]}.", label, shares)
 
 
