@@ -84,8 +84,20 @@ class Judged:
         return f"{values[rows].mean():.1%} [{low:.1%}, {high:.1%}]"
 
 
-def nq301(arguments: argparse.Namespace) -> Judged:
-    path = arguments.data / "human_labels" / "nq301.jsonl"
+def nq301_file(arguments: argparse.Namespace) -> Path:
+    """The published file, or a copy with a random sample of its held-out rows."""
+    path: Path = arguments.data / "human_labels" / "nq301.jsonl"
+    if not arguments.sample:
+        return path
+    lines = [line for line in path.read_text().splitlines() if is_held_out(json.loads(line)["question"])]
+    drawn = np.random.default_rng(0).permutation(len(lines))[: arguments.sample]
+    arguments.output_dir.mkdir(parents=True, exist_ok=True)
+    sample: Path = arguments.output_dir / "nq301-sample.jsonl"
+    sample.write_text("".join(f"{lines[row]}\n" for row in sorted(drawn)))
+    return sample
+
+
+def nq301(arguments: argparse.Namespace, path: Path) -> Judged:
     responses = {"path": path, "column": "response", "label_column": "human", "labelled_by": "Kamalloo et al."}
     settings = {"benchmarks": {"nq301": path}, "systems": {"nq301": {"responses": {"nq301": responses}}}}
     return Judged(ragbench.run(base_config(arguments, "nq301") | settings).items)
@@ -163,11 +175,15 @@ def show_correction(judged: Judged, path: Path) -> None:
 
 
 def main() -> None:
-    arguments = parser(__doc__, ["nq301", "evouna"]).parse_args()
+    options = parser(__doc__, ["nq301", "evouna"])
+    options.add_argument("--sample", type=int, help="so many of NQ301's held-out rows, for a slow judge")
+    arguments = options.parse_args()
     if arguments.only != "evouna":
-        judged = nq301(arguments)
-        judged.show_agreement({"NQ301, held out": judged.held_out, "NQ301, all": np.ones_like(judged.held_out)})
-        show_cascade(judged, arguments.data / "human_labels" / "nq301.jsonl")
+        path = nq301_file(arguments)
+        judged = nq301(arguments, path)
+        whole = {} if arguments.sample else {"NQ301, all": np.ones_like(judged.held_out)}
+        judged.show_agreement({"NQ301, held out": judged.held_out, **whole})
+        show_cascade(judged, path)
     if arguments.only != "nq301":
         judged = evouna(arguments)
         sample = np.zeros_like(judged.held_out)
