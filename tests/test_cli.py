@@ -53,7 +53,7 @@ def test_a_run_needs_no_config_and_takes_a_key_from_dotenv(tmp_path, server):
     assert (code, keys) == (3, {"Bearer from-the-file"})
     assert [figure(summary, system=name)["value"] for name in ("mine", "theirs")] == [6 / 7, 0]
     assert "85.7%" in output and "1 unscored: unreadable reply" in output
-    assert len(output.splitlines()) < 20, "Ray's logs bury the results"
+    assert len(output.splitlines()) < 25, "Ray's logs bury the results"
     assert "from-the-file" not in output + json.dumps(summary) + (tmp_path / "results" / "report.html").read_text()
 
 

@@ -51,7 +51,7 @@ def test_links_lead_somewhere_commands_parse_and_configs_are_valid(page):
     for name, *arguments in commands(page):
         known[name].make_context(name, cli.spread_responses(arguments))
     for settings in map(yaml.safe_load, blocks(page, "yaml")):
-        if settings.keys() <= schema.Config.model_fields.keys():
+        if isinstance(settings, dict) and settings.keys() <= schema.Config.model_fields.keys():
             load_config({"benchmarks": {"nq": "nq.csv"}} | settings)
 
 
