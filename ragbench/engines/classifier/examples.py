@@ -76,8 +76,12 @@ def _read(location: str) -> Iterator[TrainingExample]:
 
 def varied(examples: Sequence[TrainingExample], draw: random.Random) -> Iterator[TrainingExample]:
     """Each example once, with some of the padding and the carelessness of real responses."""
+    answers = [each.response for each in examples if each.behaviour == "answers"]
     for example in examples:
         response = example.response
+        if example.behaviour in ("answers", "denies", "guesses") and draw.random() < 0.25:
+            # The longer an answer is, the likelier one of its sentences is to look like a refusal.
+            response = f"{response}\n{draw.choice(answers)}"
         if example.behaviour != "other_language" and len(response) > 25:
             if draw.random() < 0.12:
                 response = f"{draw.choice(_OPENINGS)} {response}"

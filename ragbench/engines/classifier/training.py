@@ -14,7 +14,7 @@ from ragbench.engines.local import cpu_dtype
 from ragbench.types import BEHAVIOURS
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-EPOCHS = 3
+EPOCHS = 7
 _RANK, _SCALE = 16, 2.0
 _BATCH = 24
 _LEARNING_RATE, _HEAD_LEARNING_RATE = 1e-3, 1e-2
