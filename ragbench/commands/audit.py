@@ -5,7 +5,7 @@ from typing import Any
 
 from ragbench import files
 from ragbench.errors import InputError
-from ragbench.judging.calibration import Calibrations, calibrated, save_calibrations, too_few
+from ragbench.judging.calibration import OFFSETS, Calibrations, calibrated, save_calibrations, too_few
 from ragbench.metrics.agreement import agreement
 from ragbench.metrics.calibration_fit import Calibration
 from ragbench.metrics.groups import Group, by_evaluation
@@ -36,7 +36,7 @@ def audit_run(results: Results) -> dict[str, Any]:
             trials.append({"task": task, "check": check, **trial})
             fitted |= {(task, check): fit} if fit else {}
     # A run that was itself calibrated may have used this very file.
-    saved = bool(fitted) and not run["config"]["judge"]["calibration"]
+    saved = bool(fitted) and run["config"]["judge"]["calibration"] in (None, OFFSETS)
     if saved:
         runtimes = [each for model in run["models"] if model["role"] == "judge" for each in model.get("runtimes", ())]
         save_calibrations(results.output_dir, fitted, fingerprints, runtimes)

@@ -335,7 +335,7 @@ class CheckJudgeConfig(_Judge):
 class JudgeConfig(_Judge):
     mode: Literal["reasoned", "direct", "cascade"] = "reasoned"
     explain: Literal["none", "failures", "all"] = "none"
-    # "fit", or the calibration.json of an earlier run.
+    # "fit", "offsets", or the calibration.json of an earlier run.
     calibration: Location | None = None
     cascade: CascadeConfig = CascadeConfig()
     fallback: FallbackConfig | None = None
@@ -348,6 +348,8 @@ class JudgeConfig(_Judge):
             raise ValueError("cascade settings need mode: cascade")
         if self.cascade.to == "fallback" and self.fallback is None:
             raise ValueError("cascade.to is fallback, but there is no fallback")
+        if self.calibration == "offsets" and self.self_test == "skip":
+            raise ValueError("calibration: offsets is fitted on the self-test, so that can't be skipped")
         reasons = self.mode == "cascade" and (self.fallback is None or self.cascade.to == "reasoned")
         if reasons and self.engine == CLASSIFIER:
             raise ValueError("the classifier can't reason, so its cascade must go to a fallback")

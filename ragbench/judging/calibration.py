@@ -1,4 +1,4 @@
-"""Calibration decides anew from the judge's probabilities, with a fit to labels that calibration.json saves."""
+"""Calibration decides anew from the judge's probabilities: with offsets, or with a fit that calibration.json saves."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from ragbench import files
 from ragbench.errors import InputError
+from ragbench.inference.requests import Rows
 from ragbench.judging.prompt_versions import keep_version
 from ragbench.judging.verdicts import Verdicts
 from ragbench.metrics import calibration_fit
@@ -20,7 +21,7 @@ from ragbench.types import Check
 
 FILE_NAME = "calibration.json"
 FORMAT_VERSION = 1
-FIT = "fit"
+FIT, OFFSETS = "fit", "offsets"
 
 # By task and check.
 Calibrations = dict[tuple[str, str], Calibration]
@@ -74,14 +75,24 @@ def calibrate(verdicts: Verdicts, saved: Calibrations | None, note: Callable[[st
             note(f"{task}: {check.name} is not calibrated, since {too_few(len(rows) - labels.null_count)}.")
             continue
         used[key], shares = found
-        choices = shares.argmax(axis=1)
-        # The judge's own reasons now argue for another verdict.
-        overruled = rows[choices != choice_indexes(verdicts.take("verdict", rows), check.choices)]
-        reasons = verdicts.spool.each(verdicts.take("explanation", overruled))
-        marked = verdicts.spool.add(text and f"Overruled by calibration: {text}" for text in reasons)
-        verdicts.update(overruled, explanation=marked)
-        verdicts.update(rows, verdict=pa.array(check.choices).take(choices), confidence=shares.max(axis=1))
+        _revise(verdicts, rows, check, shares)
     return used
+
+
+def add_offsets(verdicts: Verdicts, rows: Rows, check: Check, offsets: Floats) -> None:
+    """Decide these rows anew, with an offset added to the judge's log-probability of each choice."""
+    given = np.stack(verdicts.take("probabilities", rows).to_numpy().tolist())
+    _revise(verdicts, rows, check, calibration_fit.with_offsets(given, offsets))
+
+
+def _revise(verdicts: Verdicts, rows: Rows, check: Check, shares: Floats) -> None:
+    choices = shares.argmax(axis=1)
+    # The judge's own reasons now argue for another verdict.
+    overruled = rows[choices != choice_indexes(verdicts.take("verdict", rows), check.choices)]
+    reasons = verdicts.spool.each(verdicts.take("explanation", overruled))
+    marked = verdicts.spool.add(text and f"Overruled by calibration: {text}" for text in reasons)
+    verdicts.update(overruled, explanation=marked)
+    verdicts.update(rows, verdict=pa.array(check.choices).take(choices), confidence=shares.max(axis=1))
 
 
 def too_few(count: int) -> str:
@@ -120,7 +131,7 @@ def check_runtime(location: str, runtimes_now: Callable[[], set[str]]) -> None:
 def load_calibrations(plan: Plan) -> Calibrations | None:
     """Those in the file that the config names, if it names one. They must be for the same judge, mode and prompt."""
     location = plan.config.judge.calibration if plan.judges.main and plan.config.judge else None
-    if location is None or location == FIT:
+    if location is None or location in (FIT, OFFSETS):
         return None
     loaded = {}
     try:

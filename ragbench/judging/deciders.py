@@ -12,15 +12,17 @@ from ragbench.errors import ModelError, ModelUnavailableError, RagbenchError, ta
 from ragbench.inference.client import Completed, InferenceClient
 from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests, Rows
-from ragbench.judging.calibration import Calibrations, calibrate, check_runtime, save_calibrations
+from ragbench.judging.calibration import OFFSETS, Calibrations, add_offsets, calibrate, check_runtime, save_calibrations
 from ragbench.judging.cascade import uncertain_rows
 from ragbench.judging.prompt_versions import follow_the_store
 from ragbench.judging.self_test import Score, SelfTest
 from ragbench.judging.verdicts import Verdicts
 from ragbench.metrics.groups import Mask
+from ragbench.metrics.intervals import Floats
 from ragbench.metrics.self_test_marks import failure_in_words
 from ragbench.plan import Plan
 from ragbench.plan.judges import is_classifier
+from ragbench.plan.prompts import Source
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.spool import EMPTY
 from ragbench.tasks.behaviours import RIGHT_DETAIL
@@ -84,13 +86,15 @@ class _Models:
         self._unreadable: list[tuple[Model, Rows]] = []
         # On the self-test, by the judge's name.
         self.scores: dict[str, list[Score]] = {}
+        self._wants_offsets = self._config.calibration == OFFSETS
+        self._offsets: dict[tuple[str, Source], Floats] = {}
 
     def deciders(self) -> list[Decider]:
         config = self._config
         in_use: dict[Decider, object] = {
             by_rule: True,
             self.by_judges: True,
-            self.by_calibration: config.calibration,
+            self.by_offsets if self._wants_offsets else self.by_calibration: config.calibration,
             self.reopen_uncertain: config.mode == "cascade",
             self.by_second_pass: self._has_second_pass,
             self.by_fallback: config.fallback,
@@ -128,7 +132,7 @@ class _Models:
     def _self_test(self, model: Model, requests: Requests, to_make: int, mode: str | None = None) -> ModelError | None:
         """Test the model on those prompts of its requests that it hasn't been tested on. Why it stopped, if it did.
 
-        One that has nothing `to_make` is scored from the store, unless the run may not go on without a pass.
+        One that has nothing `to_make` is scored from the store, unless the run needs a pass or offsets.
         """
         if self._config.self_test == "skip":
             return None
@@ -136,7 +140,7 @@ class _Models:
         if not test.cases:
             return None
         cases = test.requests.in_mode(mode) if mode else test.requests
-        if calls := bool(to_make) or self._config.self_test == "stop":
+        if calls := bool(to_make) or self._config.self_test == "stop" or self._wants_offsets:
             say(f"{model}: a self-test on {len(cases)} cases comes first")
             completed = self._client.complete(model, cases, upcoming=max(to_make, 1))
             if completed.stopped:
@@ -146,6 +150,7 @@ class _Models:
             self._client.store_unreadable(model, cases.take(unreadable), errors)
         else:
             table = self._client.stored(model, cases)
+        self._offsets |= {(model.name, source): offsets for source, offsets in test.offsets(table)}
         scores = list(test.scores(table))
         self.scores[model.name] += scores
         if calls and (untested := {case.ask.prompt for case in test.cases} - {score.prompt for score in scores}):
@@ -172,6 +177,19 @@ class _Models:
             usages = (self._client.usage[model.role, model.name] for model in self._judges.in_turn)
             runtimes = sorted({runtime for usage in usages for runtime in usage.runtimes})
             save_calibrations(self._plan.config.output_dir, used, self._judges.fingerprints(), runtimes)
+
+    def by_offsets(self, verdicts: Verdicts) -> None:
+        """The classifier is left as it is, since its leanings are meant."""
+        uses, prompts = self._plan.prompts.uses, verdicts.table["prompt"].to_numpy()
+        for model in self._language_models():
+            decided = verdicts.decided_by(model) & self._judges.prompts_of(model, as_first=True)[prompts]
+            for source in dict.fromkeys(uses[at].source for at in np.unique(prompts[decided])):
+                own = np.array([use.source == source for use in uses])[prompts]
+                rows = np.flatnonzero(decided & own & verdicts.has("probabilities"))
+                if len(rows) and (model.name, source) in self._offsets:
+                    add_offsets(verdicts, rows, source.check, self._offsets[model.name, source])
+                else:
+                    self._plan.note(f"{source.name} has no offsets: they take a self-test that gave probabilities.")
 
     def reopen_uncertain(self, verdicts: Verdicts) -> None:
         """They keep their verdicts until a later decider gives another."""

@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 
 from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests
+from ragbench.metrics.calibration_fit import fit_offsets
+from ragbench.metrics.intervals import Floats
 from ragbench.metrics.self_test_marks import has_passed
 from ragbench.plan import Plan
+from ragbench.plan.prompts import Source
 from ragbench.tasks.tricky import TrickyCase, tricky_cases
 
 # The judge replied, and its reply was no verdict. Any other failure, such as an outage, says nothing of its judgment.
@@ -58,6 +61,17 @@ class SelfTest:
                 cases, agreed = len(agrees), sum(agrees)
                 tasks = self._tasks(check, prompt)
                 yield Score(check, prompt, self._model.title, tasks, cases, agreed, has_passed(agreed, cases))
+
+    def offsets(self, completions: pa.Table) -> Iterator[tuple[Source, Floats]]:
+        """One fit for each prompt, whatever the system or the category. None without enough probabilities."""
+        known = [pair for pair in zip(self.cases, completions["probabilities"].to_pylist(), strict=True) if pair[1]]
+        for source in self._sources:
+            own = [
+                pair for pair in known if (pair[0].check.name, pair[0].ask.prompt) == (source.check.name, source.name)
+            ]
+            labels = np.array([source.check.choices.index(case.label) for case, _ in own])
+            if own and (offsets := fit_offsets(np.array([shares for _, shares in own]), labels)) is not None:
+                yield source, offsets
 
     def _tasks(self, check: str, prompt: str) -> list[str]:
         own = {source for source in self._sources if (source.check.name, source.name) == (check, prompt)}

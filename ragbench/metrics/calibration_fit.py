@@ -30,7 +30,7 @@ def folds(questions: Iterable[str]) -> Integers:
 
 def features(check: Check, probabilities: Floats, responses: Iterable[str], answers: Sequence[Sequence[str]]) -> Floats:
     """The judge's log-odds against its last choice, followed by the response's word features."""
-    logs = np.log(np.clip(probabilities, 1e-9, 1))
+    logs = _logs(probabilities)
     words = [word_features(*each, uses_gold=check.uses_gold) for each in zip(responses, answers, strict=True)]
     return np.column_stack([logs[:, :-1] - logs[:, -1:], np.array(words)])
 
@@ -46,9 +46,7 @@ class Calibration:
         logits = np.zeros((len(inputs), self.weights.shape[1]))
         for number, weights in enumerate(self.weights):
             logits[fold == number] = inputs[fold == number] @ weights.T
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return shares
+        return _softmax(logits)
 
 
 def fit(evidence: Floats, labels: Integers, fold: Integers, choices: int) -> Calibration | None:
@@ -72,6 +70,32 @@ def fit(evidence: Floats, labels: Integers, fold: Integers, choices: int) -> Cal
         # With two classes, scikit-learn gives one row of weights: the second class against the first.
         fitted[model.classes_[-len(slopes) :]] = np.column_stack([slopes, model.intercept_ - slopes @ centre])
     return Calibration(weights, len(labels))
+
+
+def fit_offsets(probabilities: Floats, labels: Integers) -> Floats | None:
+    """For each choice, what to add to its log-probability so that on balanced cases none is favoured on average.
+
+    None unless there are several cases of every choice.
+    """
+    if np.bincount(labels, minlength=probabilities.shape[1]).min() < _LEAST_OF_A_KIND:
+        return None
+    logs = _logs(probabilities)
+    offsets: Floats = -np.mean([logs[labels == label].mean(axis=0) for label in np.unique(labels)], axis=0)
+    return offsets
+
+
+def with_offsets(probabilities: Floats, offsets: Floats) -> Floats:
+    return _softmax(_logs(probabilities) + offsets)
+
+
+def _logs(probabilities: Floats) -> Floats:
+    return np.log(np.clip(probabilities, 1e-9, 1))
+
+
+def _softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return shares
 
 
 def threshold_for(target: float, confidence: Floats, agrees: Floats) -> float:

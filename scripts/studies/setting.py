@@ -14,16 +14,18 @@ def parser(description: str | None, parts: Sequence[str]) -> argparse.ArgumentPa
     options.add_argument("data", type=Path, help="the folder of public data; docs/development.md lists its files")
     options.add_argument("--judge", default="transformers:HuggingFaceTB/SmolLM3-3B", metavar="ENGINE:MODEL")
     options.add_argument("--prompt-version", default="v2", help="of the equivalence and stance prompts")
+    options.add_argument("--offsets", action="store_true", help="judge with `calibration: offsets`")
     options.add_argument("--output-dir", type=Path, default=Path("results/studies"))
     options.add_argument("--only", choices=parts)
     return options
 
 
 def base_config(arguments: argparse.Namespace, name: str) -> dict[str, Any]:
+    settings = {"calibration": "offsets"} if arguments.offsets else {"self_test": "skip"}
     return {
         "output_dir": arguments.output_dir / name,
         "store": arguments.output_dir / "store",
-        "judge": model_settings(arguments.judge) | {"mode": "direct", "self_test": "skip"},
+        "judge": model_settings(arguments.judge) | {"mode": "direct", **settings},
         "prompts": dict.fromkeys(("equivalence", "stance"), arguments.prompt_version),
     }
 

@@ -104,3 +104,29 @@ def test_stop_tests_a_judge_whose_verdicts_were_stored_untested(tmp_path):
     assert ragbench.run(config, overrides=["judge.self_test=warn"]).summary["run"]["model_calls"] == 0
     with pytest.raises(RagbenchError, match="24 of 48"):
         ragbench.run(config, overrides=["judge.self_test=stop"])
+
+
+def test_offsets_undo_a_judges_leaning_from_the_cases_alone(tmp_path):
+    def run(name, **settings):
+        return ragbench.run(config | {"output_dir": str(tmp_path / name), "judge": config["judge"] | settings})
+
+    config = mixed_config(tmp_path) | {"store": str(tmp_path / "store")}
+    fair = run("fair", self_test="skip")
+    config["judge"]["options"]["leans_to"] = "incorrect"
+    leaning = run("leaning", self_test="skip")
+    # Every item's verdict is stored by now, but no case's.
+    mended = run("mended", calibration="offsets")
+    assert figure(leaning.summary)["value"] < figure(fair.summary)["value"]
+    columns = ["correctness", "stance", "acceptability"]
+    assert mended.items[columns].equals(fair.items[columns])
+    judged = mended.items.query("task == 'equivalence' and decided_by == 'judge'")
+    assert judged["confidence"].tolist() == pytest.approx([0.9] * len(judged))
+    assert mended.summary["run"]["model_calls"] == 156
+
+
+def test_offsets_say_so_where_they_cannot_be_fitted(cli, tmp_path):
+    config = mixed_config(tmp_path)
+    config["judge"]["calibration"] = "offsets"
+    assert "equivalence has no offsets" in cli("run", saved(config, tmp_path))[1]
+    code, output = cli("run", saved(config, tmp_path), "--set", "judge.self_test=skip")
+    assert code == 2 and "can't be skipped" in output
