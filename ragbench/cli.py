@@ -239,13 +239,14 @@ def train_classifier(
         list[str] | None, Option(metavar="FILE.yaml", help="Examples of your own, beside ragbench's; repeatable.")
     ] = None,
     encoder: Annotated[str | None, Option(metavar="NAME", help="Another encoder, from the hub or a folder.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="Passes over the examples.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the examples in each run.")] = None,
+    runs: Annotated[int | None, Option(min=1, help="Runs whose weights are averaged.")] = None,
     seed: Annotated[int, Option(min=0, help="Of the first weights and the examples' order.")] = 0,
 ) -> None:
     """Train the classifier that decides stance and acceptability."""
     from ragbench.commands.train_classifier import train_classifier
 
-    file = train_classifier(output_dir, examples or (), encoder=encoder, epochs=epochs, seed=seed)
+    file = train_classifier(output_dir, examples or (), encoder=encoder, epochs=epochs, runs=runs, seed=seed)
     print(f"Wrote {file}. To judge with it: --judge classifier:{output_dir}")
 
 

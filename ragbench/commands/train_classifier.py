@@ -11,7 +11,9 @@ from ragbench.engines.classifier.trained import FILE_NAME
 from ragbench.errors import InputError
 
 
-def train_classifier(folder: str, more: Sequence[str], *, encoder: str | None, epochs: int | None, seed: int) -> Path:
+def train_classifier(
+    folder: str, more: Sequence[str], *, encoder: str | None, epochs: int | None, runs: int | None, seed: int
+) -> Path:
     """Returns the file that it wrote. One that was there stays until the new one is whole."""
     if not files.is_local(folder):
         raise InputError(f"--output-dir {folder}: must be a folder on this machine.")
@@ -29,5 +31,5 @@ def train_classifier(folder: str, more: Sequence[str], *, encoder: str | None, e
     except (OSError, ValueError) as error:
         raise InputError(f"--encoder {encoder}: can't be loaded: {error}") from error
     file = Path(folder).expanduser() / FILE_NAME
-    files.write_bytes(str(file), training.train(network, examples, epochs, seed, say))
+    files.write_bytes(str(file), training.train(network, examples, epochs, runs or training.RUNS, seed, say))
     return file

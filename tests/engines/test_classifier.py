@@ -185,7 +185,7 @@ def test_a_classifier_that_the_command_trains_learns_the_users_examples_and_pass
     mine = [{"question": f"Why {n}?", "responses": [{"declines": f"Code purple {n}."}]} for n in range(60)]
     (tmp_path / "mine.yaml").write_text(json.dumps(mine))
     code, output = command(
-        "train-classifier", "--output-dir", "own", "--examples", "mine.yaml", "--epochs", 1, cwd=tmp_path
+        "train-classifier", "--output-dir", "own", "--examples", "mine.yaml", "--epochs", 1, "--runs", 2, cwd=tmp_path
     )
     assert code == 0, output
     write_lines(

@@ -1,7 +1,7 @@
 """Trains the classifier. The same examples and seed give the same network on the same kind of processor."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from ragbench.engines.local import cpu_dtype
 from ragbench.types import BEHAVIOURS
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-EPOCHS = 7
+EPOCHS, RUNS = 3, 3
 _RANK, _SCALE = 16, 2.0
 _BATCH = 24
 _LEARNING_RATE, _HEAD_LEARNING_RATE = 1e-3, 1e-2
@@ -41,9 +41,13 @@ _FLOOR, _NOISE = -5.0, 1.2
 
 
 def train(
-    network: Network, examples: Sequence[TrainingExample], epochs: int, seed: int, say: Callable[[str], None]
+    network: Network, examples: Sequence[TrainingExample], epochs: int, runs: int, seed: int, say: Callable[[str], None]
 ) -> bytes:
-    """Returns the content of the classifier's file."""
+    """Returns the content of the classifier's file.
+
+    Each run starts from the same weights and sees the examples in another order. One run takes a few odd sentences for
+    refusals, and another run others, so the mean of their weights errs less (a "model soup", arXiv:2203.05482).
+    """
     torch.manual_seed(seed)
     draw = random.Random(seed)
     network.heads = new_heads(network.encoder.config.hidden_size)
@@ -51,13 +55,35 @@ def train(
     network.encoder.requires_grad_(False).to(getattr(torch, cpu_dtype()))
     changes = {name: _add_change(layer) for name, layer in network.layers.items()}
     factors = [factor for pair in changes.values() for factor in pair]
+    trained = [*factors, *network.heads.parameters()]
+    start = [each.detach().clone() for each in trained]
+    ends: dict[Any, list[Any]] = {each: [] for each in trained}
+    for run in range(runs):
+        for each, first in zip(trained, start, strict=True):
+            each.data = first.clone()
+        for epoch, loss in enumerate(_losses_by_epoch(network, factors, examples, epochs, draw)):
+            say(f"run {run + 1} of {runs}, epoch {epoch + 1} of {epochs}: loss {loss:.3f}")
+        for each in trained:
+            ends[each].append(each.detach().clone())
+    for each in network.heads.parameters():
+        each.data = torch.stack(ends[each]).mean(0)
+    # Set side by side, the runs' factors multiply to the sum of their changes.
+    return network.saved(
+        {name: (_SCALE / runs * torch.cat(ends[up], 1), torch.cat(ends[down])) for name, (up, down) in changes.items()}
+    )
+
+
+def _losses_by_epoch(
+    network: Network, factors: list[Any], examples: Sequence[TrainingExample], epochs: int, draw: random.Random
+) -> Iterator[float]:
+    """One run of training."""
     groups = [{"params": factors}, {"params": network.heads.parameters(), "lr": _HEAD_LEARNING_RATE}]
     optimiser = torch.optim.AdamW(groups, _LEARNING_RATE, fused=True)
     starts = range(0, len(examples), _BATCH)
     steps = epochs * len(starts)
     # The rate rises over the first twentieth of the steps, and then falls to nothing.
     rates = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(20 * (step + 1), steps - step) / steps)
-    for epoch in range(epochs):
+    for _ in range(epochs):
         shuffled, total = draw.sample(list(varied(examples, draw)), len(examples)), 0.0
         for start in starts:
             loss = _loss(network, shuffled[start : start + _BATCH])
@@ -67,8 +93,7 @@ def train(
             optimiser.step()
             optimiser.zero_grad()
             rates.step()
-        say(f"epoch {epoch + 1} of {epochs}: loss {total / len(starts):.3f}")
-    return network.saved({name: (_SCALE * up, down) for name, (up, down) in changes.items()})
+        yield total / len(starts)
 
 
 def _loss(network: Network, batch: Sequence[TrainingExample]) -> Any:
