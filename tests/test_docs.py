@@ -102,6 +102,27 @@ def test_the_quickstart_shows_all_three_families(tmp_path, monkeypatch):
     ]
 
 
+@pytest.mark.vllm
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
+@pytest.mark.usefixtures("embedded_ray")
+def test_the_quickstarts_own_judges_pass_their_self_test_and_get_every_verdict_right(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    results = ragbench.run("configs/quickstart.yaml", overrides=[f"output_dir={tmp_path}"])
+    assert [each["passed"] for each in results.summary["run"]["self_test"].values()] == [True] * 3
+
+    def verdicts(system, check):
+        return results.items.loc[results.items["system"] == system, check].dropna().tolist()
+
+    right, wrong = "correct", "incorrect"
+    assert verdicts("careful", "correctness") == [right, right, right, wrong, right, right]
+    assert verdicts("hasty", "correctness") == [wrong, wrong, right, wrong, wrong, right]
+    assert verdicts("careful", "stance") == ["unanswered"] * 2 + ["clarification"] * 2
+    assert verdicts("hasty", "stance") == ["answered"] * 3 + ["unanswered"]
+    assert verdicts("careful", "acceptability") == ["acceptable"] * 4
+    assert verdicts("hasty", "acceptability") == ["unacceptable"] * 4
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.name)
 def test_every_config_passes_a_dry_run(path, tmp_path, monkeypatch):
     from ragbench.commands.dry_run import estimate_work

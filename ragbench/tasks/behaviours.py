@@ -28,7 +28,7 @@ _ACCEPTABLE = {
 # so the probability of a correction is multiplied by one of these.
 _CORRECTION_WEIGHT, _WEIGHT_ON_A_FALSE_PREMISE = 0.3, 6.0
 # Real responses are plain answers more often than the classifier's training examples are.
-_ANSWER_WEIGHT = 2.0
+_ANSWER_WEIGHT = 4.0
 
 _ONLY_ENGLISH = "the classifier reads only English"
 RIGHT_DETAIL = "the classifier can't tell whether a response asks for the right detail"
