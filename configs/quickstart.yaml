@@ -20,6 +20,7 @@ systems:
 judge:
   # The classifier decides whether a system declined properly. docs/judges.md recommends judges for other hardware.
   engine: classifier
+  calibration: offsets            # The model below is too strict on FreshEval. docs/judges.md says when offsets help.
   checks:
     correctness:                  # Whether an answer is right takes a language model.
       engine: transformers

@@ -212,7 +212,12 @@ def _compute_in_float32(model: Any) -> None:
 
 
 def _linear_in_float32(layer: Any, inputs: Any) -> Any:
-    pieces = [torch.nn.functional.linear(inputs, rows.float()) for rows in layer.weight.split(_CONVERTED_ROWS)]
+    # On AMD's processors, oneDNN multiplies these pieces more than twice as fast as torch's default library.
+    if inputs.is_cpu and inputs.numel() and torch.backends.mkldnn.is_available():
+        inputs = inputs.to_mkldnn()
+    pieces = [
+        torch.nn.functional.linear(inputs, rows.float()).to_dense() for rows in layer.weight.split(_CONVERTED_ROWS)
+    ]
     return torch.cat(pieces, dim=-1) + (0 if layer.bias is None else layer.bias.float())
 
 
