@@ -20,10 +20,12 @@ systems:
 judge:
   # The classifier decides whether a system declined properly. docs/judges.md recommends judges for other hardware.
   engine: classifier
-  calibration: offsets            # The model below is too strict on FreshEval. docs/judges.md says when offsets help.
   checks:
     correctness:                  # Whether an answer is right takes a language model.
       engine: transformers
       model: HuggingFaceTB/SmolLM3-3B
       mode: direct
       options: {compact_weights: true}      # Halves its memory on a CPU without bfloat16.
+  # SmolLM3-3B is too strict on FreshEval's self-test, and this takes that leaning off its verdicts.
+  # Remove it to judge a plain table of questions and answers, where it did slightly worse: see docs/judges.md.
+  calibration: offsets

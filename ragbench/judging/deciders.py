@@ -180,6 +180,8 @@ class _Models:
 
     def by_offsets(self, verdicts: Verdicts) -> None:
         """The classifier is left as it is, since its leanings are meant."""
+        if not self._language_models():
+            self._plan.note("calibration: offsets does nothing here, since the classifier gets none.")
         uses, prompts = self._plan.prompts.uses, verdicts.table["prompt"].to_numpy()
         for model in self._language_models():
             decided = verdicts.decided_by(model) & self._judges.prompts_of(model, as_first=True)[prompts]
@@ -189,7 +191,7 @@ class _Models:
                 if len(rows) and (model.name, source) in self._offsets:
                     add_offsets(verdicts, rows, source.check, self._offsets[model.name, source])
                 else:
-                    self._plan.note(f"{source.name} has no offsets: they take a self-test that gave probabilities.")
+                    self._plan.note(f"{source.name} has no offsets: they take a built-in check, and probabilities.")
 
     def reopen_uncertain(self, verdicts: Verdicts) -> None:
         """They keep their verdicts until a later decider gives another."""

@@ -36,6 +36,18 @@ def test_a_questions_own_labels_never_move_its_probabilities():
     assert not np.allclose(before, after)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_offsets_give_the_same_probabilities_whatever_the_judges_leaning(seed):
+    random = np.random.default_rng(seed)
+    kinds = 2 + seed % 2
+    labels = np.arange(48) % kinds
+    fair = random.dirichlet(np.full(kinds, 3), 48)
+    leaning = calibration.with_offsets(fair, random.normal(0, 2, kinds))
+    mended = [calibration.with_offsets(each, calibration.fit_offsets(each, labels)) for each in (fair, leaning)]
+    assert not np.allclose(fair, leaning) and np.allclose(*mended)
+    assert calibration.fit_offsets(fair, np.zeros(48, int)) is None
+
+
 def test_a_label_that_was_never_given_is_never_chosen():
     evidence, labels = labelled(2)
     found = calibration.fit(evidence, 2 * labels, FOLDS, 3).probabilities(evidence, FOLDS)
