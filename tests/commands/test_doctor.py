@@ -72,6 +72,7 @@ def test_a_store_that_another_user_has_written_to_fails_though_its_top_is_writab
 
 
 @pytest.mark.usefixtures("embedded_ray")
+@pytest.mark.slow
 def test_stored_results_are_counted_and_left_alone_and_an_error_quotes_no_response(cli, tmp_path, server):
     private = "Mrs Okafor's account 5521 is overdrawn."
     ragbench.run(qa_config(tmp_path, 5, judge=api(server)))

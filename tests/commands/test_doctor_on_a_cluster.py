@@ -122,6 +122,7 @@ def test_one_fault_hides_no_other_and_no_total_is_guessed(many_faults):
     assert "In all: unknown" in many_faults
 
 
+@pytest.mark.slow
 def test_another_ragbench_version_on_a_worker_fails_a_job_that_brings_no_code(cluster, tmp_path):
     config = saved(qa_config(tmp_path, judge={"gpus": 1}), tmp_path)
     code, output = finish(cluster.job("submit", "--", sys.executable, "-m", "ragbench", "doctor", config))

@@ -67,6 +67,7 @@ def rambling(folder, count, rambles, **judge):
 
 
 @pytest.mark.usefixtures("embedded_ray")
+@pytest.mark.slow
 def test_a_judge_without_evidence_stops_early_with_the_cause_and_spends_nothing_on_the_fallback(tmp_path, server):
     config = rambling(tmp_path, 3000, range(3000), fallback=api(server))
     with pytest.raises(ModelError, match=r"gives no verdict on (\S+) of \1 items.*would write 'Let me see'"):
@@ -75,6 +76,7 @@ def test_a_judge_without_evidence_stops_early_with_the_cause_and_spends_nothing_
 
 
 @pytest.mark.usefixtures("embedded_ray")
+@pytest.mark.slow
 def test_a_judge_without_evidence_on_most_items_stops_a_rerun_too_without_loading(tmp_path):
     config = rambling(tmp_path, 20, range(12))
     for _ in range(2):
@@ -84,6 +86,7 @@ def test_a_judge_without_evidence_on_most_items_stops_a_rerun_too_without_loadin
 
 
 @pytest.mark.usefixtures("embedded_ray")
+@pytest.mark.slow
 def test_a_few_items_without_evidence_are_unscored_or_go_to_the_fallback(tmp_path, server):
     config = rambling(tmp_path, 40, range(12))
     assert ragbench.run(config).exit_code == 3 and figure(summary_of(config))["n"] == 28

@@ -177,6 +177,7 @@ def test_a_token_limit_from_the_config_is_never_given_up(server):
 
 
 @pytest.mark.usefixtures("embedded_ray")
+@pytest.mark.slow
 def test_the_summary_names_what_was_refused_even_when_all_is_stored_and_an_error_is_tried_again(
     tmp_path, server, capfd
 ):
@@ -282,6 +283,7 @@ def test_a_wait_in_the_errors_body_counts_as_retry_after(server, make):
 
 
 @pytest.mark.usefixtures("embedded_ray")
+@pytest.mark.slow
 def test_in_a_run_a_429_does_not_spend_max_requests(tmp_path, server):
     always(server, lambda body: soon(providers.azure(429, "Slow down")) if len(server.bodies) % 2 else None)
     results = ragbench.run(qa_config(tmp_path, judge={"model": "broken", "fallback": api(server, max_requests=8)}))

@@ -69,6 +69,7 @@ def test_another_checks_choice_is_no_verdict_and_leaves_its_whole_item_unscored(
     assert table["error"][2].as_py() == "the verdict 'acceptable' is not one of the check's choices"
 
 
+@pytest.mark.slow
 def test_a_questions_own_labels_never_decide_whether_it_is_escalated(tmp_path):
     # Each question comes three times, in three spellings.
     questions = [form.format(number) for number in range(60) for form in ("Which {}?", "WHICH {}?", " which  {}?")]

@@ -136,6 +136,7 @@ def test_ray_job_stop(run):
     run.resumes(struck, 2)
 
 
+@pytest.mark.slow
 def test_a_job_that_brings_its_own_code_scores_everything(run):
     run.model["options"]["seconds"] = 0.01
     run.ends_well(run.submit(f"--working-dir={ROOT}"))

@@ -50,6 +50,7 @@ def deciders(folder):
     return Counter(pd.read_parquet(folder / "out" / "items.parquet")["decided_by"])
 
 
+@pytest.mark.slow
 def test_a_single_replica_moves_from_a_bad_card_to_the_next_of_its_type(run, folder, log, server):
     judge = model(log, {"bad_gpus": ["0"]}, accelerator_type="L4", fallback=api(server))
     code, output = run(qa_config(folder, judge=judge))

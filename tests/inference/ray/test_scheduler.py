@@ -74,6 +74,7 @@ def test_a_request_that_crashes_a_kept_model_fails_alone(scheduler, log):
         ("CANCEL", "CancelledError"),
     ],
 )
+@pytest.mark.slow
 def test_a_bug_stops_the_model_with_its_cause_and_is_not_taken_for_a_dead_engine(scheduler, log, word, cause):
     model = check_model("system", "model", SystemConfig(engine=FAULTY, model="model", options={"log": str(log)}))
     updates = list(scheduler.run(model, Questions([1, f"2 {word}", 3]), None, 1))
@@ -88,6 +89,7 @@ def test_each_call_of_a_kept_model_has_its_own_budget(scheduler, server):
         assert sum(each["failure"] != "over_budget" for each in results) == sent
 
 
+@pytest.mark.slow
 def test_a_call_that_is_closed_early_does_not_keep_its_model(scheduler, log):
     with closing(scheduler.run(standin(log, options={"seconds": 600}), Questions(range(4)), None, 1, True)) as stream:
         next(update for update in stream if update.loaded)
