@@ -18,7 +18,8 @@ from ragbench.types import Prompt
 pytestmark = pytest.mark.vllm
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-DIRECT = load_prompt("equivalence", CORRECTNESS)[None]
+# The shorter version leaves room for the items in the engines' small context.
+DIRECT = load_prompt("equivalence", CORRECTNESS, None, "v1")[None]
 ITEMS = [
     show_item(question, [gold]) + show_response(response)
     for question, gold in [("capital of France", "Paris"), ("largest planet", "Jupiter")]
