@@ -51,6 +51,7 @@ async def check_key(request, body):
     return None if key == RIGHT_KEY else error(401, f"Incorrect API key provided: {key}", "invalid_api_key")
 
 
+@pytest.mark.slow
 def test_a_good_cluster_passes_before_any_system_has_answered_and_nothing_is_kept(cluster, tmp_path, server):
     server.fault, log = check_key, tmp_path / "engine.log"
     config = qa_config(tmp_path, 100, judge={"gpus": 1, "options": {"log": str(log)}})

@@ -84,6 +84,7 @@ def test_a_request_and_its_verdict_have_the_ids_of_the_whole_finished_conversati
         assert whole[: len(ours)] == ours
 
 
+@pytest.mark.slow
 def test_a_family_whose_conversations_vllm_writes_in_python_works(tmp_path):
     from transformers import LlamaConfig
 

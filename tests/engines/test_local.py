@@ -78,6 +78,7 @@ def test_both_engines_give_the_probabilities_of_a_plain_forward_pass(engines, to
 
 @pytest.mark.parametrize("name", ["vllm", "transformers"])
 @pytest.mark.parametrize("mode", ["direct", "reasoned"])
+@pytest.mark.slow
 def test_choices_that_share_a_start_get_the_probabilities_of_the_plain_model(
     engines, tokenizer, plain_model, name, mode, monkeypatch
 ):
@@ -119,6 +120,7 @@ def test_only_choices_that_share_a_start_take_more_than_one_step(tokenizer):
     assert forks("1", "1.5") == {"1": {".": [1], "<|im_end|>": [0], "\n": [0], "\n\n": [0]}}
 
 
+@pytest.mark.slow
 def test_sampling_depends_on_the_seed_and_not_on_the_batch():
     def stories(texts, **settings):
         config = SystemConfig(engine="transformers", model=TINY, max_tokens=8, options={"dtype": "float32"}, **settings)

@@ -142,6 +142,7 @@ def test_a_job_that_brings_its_own_code_scores_everything(run):
     run.ends_well(run.submit(f"--working-dir={ROOT}"))
 
 
+@pytest.mark.slow
 def test_a_job_refuses_to_leave_results_in_its_temporary_directory(run):
     saved(run.config | {"output_dir": "results"}, run.folder)
     entry = [sys.executable, "-m", "ragbench", "run", "config.yaml"]
