@@ -44,8 +44,7 @@ def calibrated(
     labelled = given >= 0
     if saved is None and not labelled.any():
         return None
-    matrix = probabilities.combine_chunks().flatten().to_numpy().reshape(len(given), len(check.choices))
-    evidence = calibration_fit.features(check, matrix, responses, answers)
+    evidence = calibration_fit.features(check, _as_matrix(probabilities, check), responses, answers)
     folds = calibration_fit.folds(questions)
     fitted = saved or calibration_fit.fit(evidence[labelled], given[labelled], folds[labelled], len(check.choices))
     return None if fitted is None else (fitted, fitted.probabilities(evidence, folds))
@@ -81,8 +80,13 @@ def calibrate(verdicts: Verdicts, saved: Calibrations | None, note: Callable[[st
 
 def add_offsets(verdicts: Verdicts, rows: Rows, check: Check, offsets: Floats) -> None:
     """Decide these rows anew, with an offset added to the judge's log-probability of each choice."""
-    given = np.stack(verdicts.take("probabilities", rows).to_numpy().tolist())
+    given = _as_matrix(verdicts.take("probabilities", rows), check)
     _revise(verdicts, rows, check, calibration_fit.with_offsets(given, offsets))
+
+
+def _as_matrix(probabilities: pa.ChunkedArray, check: Check) -> Floats:
+    matrix: Floats = probabilities.combine_chunks().flatten().to_numpy()
+    return matrix.reshape(len(probabilities), len(check.choices))
 
 
 def _revise(verdicts: Verdicts, rows: Rows, check: Check, shares: Floats) -> None:

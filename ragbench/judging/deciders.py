@@ -150,7 +150,8 @@ class _Models:
             self._client.store_unreadable(model, cases.take(unreadable), errors)
         else:
             table = self._client.stored(model, cases)
-        self._offsets |= {(model.name, source): offsets for source, offsets in test.offsets(table)}
+        if self._wants_offsets:
+            self._offsets |= {(model.name, source): offsets for source, offsets in test.offsets(table)}
         scores = list(test.scores(table))
         self.scores[model.name] += scores
         if calls and (untested := {case.ask.prompt for case in test.cases} - {score.prompt for score in scores}):
