@@ -137,6 +137,17 @@ def export(
 
 
 @app.command()
+def fetch(
+    names: Annotated[list[str] | None, Argument(metavar="NAME...", help="Leave it out to list the names.")] = None,
+    output_dir: Annotated[str, Option(metavar="DIR", help="Where the files go.")] = "data",
+) -> None:
+    """Download public benchmarks. Run it again to resume."""
+    from ragbench.commands.fetch import fetch_benchmarks
+
+    raise typer.Exit(fetch_benchmarks(names or (), output_dir))
+
+
+@app.command()
 def report(run_dir: RunDir) -> None:
     """Reduce and render a run again, with no model."""
     from ragbench.report import terminal

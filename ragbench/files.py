@@ -8,7 +8,7 @@ import shutil
 import ssl
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -20,6 +20,11 @@ from ragbench.errors import InputError, RagbenchError
 _URI = re.compile(r"^[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
 _BLOCK_BYTES = 1 << 24
+_SILENCE_S = 60
+
+
+class MissingFileError(InputError):
+    """There is no file at a location."""
 
 
 def is_local(location: str) -> bool:
@@ -141,7 +146,7 @@ def _read_errors(location: str) -> Iterator[None]:
             raise InputError(f"{location}: can't be read: {problem}") from error
         path = resolve(location)[1]
         hint = f" (looked for {path})" if is_local(location) and path != location else ""
-        raise InputError(f"{location}: no such file{hint}.") from error
+        raise MissingFileError(f"{location}: no such file{hint}.") from error
     except IsADirectoryError as error:
         raise InputError(f"{location}: is a folder, not a file.") from error
     except Exception as error:  # Each remote file system raises its own types.
@@ -170,6 +175,44 @@ def _web_problem(error: BaseException | None) -> str | None:
         case ValueError():
             return "this address or the proxy's isn't valid. Write a proxy as http://HOST:PORT."
     return f"the request failed ({type(error).__name__})."
+
+
+def download(address: str, part: Path, progress: Callable[[int, int | None], None]) -> None:
+    """Add to a local file the rest of what a web address holds. The caller must check that the two fit together.
+
+    `progress` gets the bytes so far, and the total if the server gives one.
+    """
+    import aiohttp
+    from fsspec.asyn import get_loop, sync
+
+    async def transfer() -> None:
+        size = part.stat().st_size if part.exists() else 0
+        # A range counts the bytes as they are sent, so they must not be compressed on the way.
+        headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={size}-"} if size else {})
+        timeout = aiohttp.ClientTimeout(connect=_SILENCE_S, sock_read=_SILENCE_S)
+        async with await _web_session(timeout=timeout) as session, session.get(address, headers=headers) as reply:
+            if size and reply.status == 416:  # Nothing lies beyond what is here.
+                return
+            reply.raise_for_status()
+            size = size if reply.status == 206 else 0  # A server may ignore the range.
+            total = reply.content_length and size + reply.content_length
+            with part.open("ab" if size else "wb") as file:
+                async for block in reply.content.iter_any():
+                    size += file.write(block)
+                    file.flush()
+                    progress(size, total)
+
+    try:
+        # On fsspec's thread, since an event loop on this one could swallow the exception that Ctrl-C raises.
+        sync(get_loop(), transfer)
+    except (aiohttp.ClientPayloadError, TimeoutError) as error:
+        problem = "the server stopped answering" if isinstance(error, TimeoutError) else "the connection was cut"
+        raise RagbenchError(f"{address} can't be downloaded: {problem}.") from error
+    except (aiohttp.ClientError, ValueError) as error:
+        problem = _web_problem(error) or "the server has no such file (404)."
+        raise RagbenchError(f"{address} can't be downloaded: {problem}") from error
+    except OSError as error:
+        raise RagbenchError(f"{part}: can't be written: {error.strerror or error}.") from error
 
 
 def expand(pattern: str) -> list[str] | None:

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from ragbench import files
 from ragbench.config.schema import FileConfig
-from ragbench.datasets import columns, layouts
+from ragbench.datasets import catalogue, columns, layouts
 from ragbench.datasets.index import Index
 from ragbench.datasets.tables import cells, columnar, limits, reading
 from ragbench.datasets.tables.cells import CellError
@@ -131,7 +131,7 @@ def _opened(location: str) -> Iterator[BinaryIO]:
     readable = files.is_local(location) and os.access(path, os.R_OK) and path.is_file()
     if not readable or (before := path.stat()).st_size > limits.MAX_BYTES:
         # This also raises the error for a local file that is missing, unreadable or too large.
-        yield io.BytesIO(files.read_bytes(location, at_most=limits.MAX_BYTES))
+        yield io.BytesIO(_whole_file(location))
         return
     try:
         with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as file:
@@ -142,6 +142,15 @@ def _opened(location: str) -> Iterator[BinaryIO]:
     # Otherwise the hash might not be of the bytes that were parsed.
     if (after.st_size, after.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
         raise _changed(location)
+
+
+def _whole_file(location: str) -> bytes:
+    try:
+        return files.read_bytes(location, at_most=limits.MAX_BYTES)
+    except files.MissingFileError as error:
+        if command := catalogue.fetch_command(location):
+            raise InputError(f"{error} To download it: {command}") from error
+        raise
 
 
 def _changed(name: str) -> InputError:
