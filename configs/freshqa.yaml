@@ -1,5 +1,5 @@
 # FreshQA, relaxed and strict, for each file of responses in out/freshqa/.
-# docs/formats.md says where the data comes from.
+# To download the data: ragbench fetch freshqa
 output_dir: results/freshqa
 benchmarks:
   freshqa:

@@ -1,8 +1,8 @@
 # Cheatability on HotpotQA. It needs no judge.
-# docs/formats.md says where the data comes from.
+# To download the data: ragbench fetch hotpotqa
 output_dir: results/hotpotqa
 benchmarks:
-  hotpotqa: {path: data/hotpot_dev_distractor_v1.json}
+  hotpotqa: {path: data/hotpot_dev_distractor_v1.parquet}
 systems:
   qwen3-8b:
     engine: vllm

@@ -1,5 +1,5 @@
 # Accuracy, unanswerability and cheatability on MultiHop-RAG.
-# docs/formats.md says where the data comes from.
+# To download the data: ragbench fetch multihop_rag
 output_dir: results/multihop_rag
 benchmarks:
   multihop_rag: {path: data/MultiHopRAG.json}

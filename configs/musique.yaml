@@ -1,5 +1,5 @@
 # Cheatability on MuSiQue. It needs no judge.
-# docs/formats.md says where the data comes from.
+# To download the data: ragbench fetch musique
 output_dir: results/musique
 benchmarks:
   musique: {path: data/musique_ans_v1.0_dev.jsonl}
