@@ -57,6 +57,8 @@ class Display:
     anchor: str = ""
     # What the report breaks down by slice, besides the ranking metric.
     by_slice: tuple[str, ...] = ()
+    # With two or more benchmarks, one table has these metrics for each of them.
+    by_benchmark: tuple[str, ...] = ()
 
 
 # The figures that the reduce stage adds to a task's own.
@@ -172,7 +174,9 @@ def accuracy_tasks(evaluations: Iterable[tuple[str, TaskDescription]]) -> dict[s
     """
     found: dict[str, dict[str, None]] = {}
     for benchmark, task in evaluations:
-        if task.name != "unanswerability" and any(metric.name == "accuracy" for metric in task.metrics):
+        names = {metric.name for metric in task.metrics}
+        # A task with an acceptable ratio has its accuracy on unanswerable queries.
+        if "accuracy" in names and "acceptable_ratio" not in names:
             found.setdefault(benchmark, {})[task.name] = None
     return {benchmark: list(names) for benchmark, names in found.items()}
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from ragbench.console import shorten
-from ragbench.metrics.definitions import accuracy_tasks
+from ragbench.metrics.definitions import JOINT_SCORE, accuracy_tasks
 from ragbench.report.summary import Figure, Summary, TaskFigures
 from ragbench.types import ALL_SYSTEMS
 
@@ -54,6 +55,18 @@ class Grid:
     caption: str = ""
     # Sentences that go under the table.
     remarks: Sequence[str] = ()
+    # Each group of columns is a benchmark.
+    side_by_side: bool = False
+
+    @property
+    def blank(self) -> str:
+        """What stands in a cell that has no figure."""
+        return "\N{EN DASH}" if self.side_by_side else ""
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each group of columns, and how many it has."""
+        return [(name, len(list(run))) for name, run in groupby(column.group for column in self.columns)]
 
     @property
     def rows(self) -> list[tuple[tuple[str, ...], list[Figure | None]]]:
@@ -138,6 +151,31 @@ def headline(results: TaskFigures, answerable: Sequence[Answerable]) -> Grid | N
     return _by_system(results, f"{results.description.title} in detail", columns)
 
 
+def benchmark_grids(every: Sequence[TaskFigures]) -> dict[str, Grid]:
+    """By task, its benchmarks side by side, as in the CRUMQs paper. It takes two or more that have figures."""
+    grids = {}
+    for task, description in {each.task: each.description for each in every}.items():
+        peers = [each for each in every if each.task == task]
+        listed = dict.fromkeys(system for each in peers for system in each.systems)
+        systems = sorted(listed, key=lambda system: system == ALL_SYSTEMS)
+        columns = _with_values(
+            replace(column, group=each.benchmark)
+            for each in peers
+            for column in _metric_columns(each, description.display.by_benchmark, systems)
+        )
+        benchmarks = dict.fromkeys(column.group for column in columns)
+        if len(benchmarks) < 2:
+            continue
+        caption = "Each figure is on all the items that its system has scored."
+        if any(figure is None for column in columns for figure in column.figures):
+            caption += " A dash means that there is no such figure."
+        if ALL_SYSTEMS in systems:
+            caption += f" The row {ALL_SYSTEMS} pools the systems, and so describes the benchmark itself."
+        title, labels = f"{description.title} by benchmark", [(system,) for system in systems]
+        grids[task] = Grid(", ".join(benchmarks), title, ("System",), labels, columns, caption, side_by_side=True)
+    return grids
+
+
 def remainder(results: TaskFigures) -> Grid | None:
     """The figures over all items that `leaderboard` and `headline` leave out."""
     shown = {results.metric, f"{results.metric}_corrected", *results.description.details}
@@ -173,8 +211,13 @@ def answerable_half(results: TaskFigures, every: Sequence[TaskFigures], summary:
         if (own := tasks.get(each.benchmark)) and each.task == own[0]
     }
     settings = summary["run"]["config"].get("benchmarks", {}).get(results.benchmark, {})
-    chosen = accuracies.get(settings.get("answerable_benchmark") or results.benchmark)
-    return [chosen] if chosen else list(accuracies.values())
+    if named := accuracies.get(settings.get("answerable_benchmark")):
+        return [named]
+    for each in every:
+        # With no joint score, the benchmark has no answerable questions: its accuracy is on the unanswerable ones.
+        if each.task == results.task and JOINT_SCORE.name not in each.metrics:
+            accuracies.pop(each.benchmark, None)
+    return [accuracies[results.benchmark]] if results.benchmark in accuracies else list(accuracies.values())
 
 
 def _answerable_columns(answerable: Sequence[Answerable], systems: Sequence[str]) -> list[Column]:

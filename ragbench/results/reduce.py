@@ -39,14 +39,34 @@ def reduce(items: Sequence[Group], run: dict[str, Any]) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "run": run, **found}
 
 
+def answerable_group(unanswerable: Group, groups: Sequence[Group], benchmarks: Mapping[str, Any]) -> Group | None:
+    """The group whose accuracy goes into this one's joint score: on `answerable_benchmark`, or else on its own."""
+    named = benchmarks[unanswerable.benchmark]["answerable_benchmark"]
+    benchmark = named or unanswerable.benchmark
+    peers = [group for group in groups if group.benchmark == benchmark]
+    tasks = accuracy_tasks((benchmark, group.description) for group in peers).get(benchmark, [])[:1]
+    found = next((group for group in peers if group.task in tasks and group.system == unanswerable.system), None)
+    if found is None or named:
+        return found
+    # In a file with no answerable question, an accuracy task takes the unanswerable ones that have a gold answer.
+    ours, theirs = (set(group.table["item_id"].to_pylist()) for group in (unanswerable, found))
+    return found if ours.isdisjoint(theirs) else None
+
+
 def _joint_scores(groups: Sequence[Group], rows: list[Row], benchmarks: Mapping[str, Any]) -> Iterator[Row]:
-    overall = [row for row in rows if row["slice"] == "all"]
-    accuracies = {(row["benchmark"], row["task"], row["system"]): row for row in overall if row["metric"] == "accuracy"}
+    overall = {
+        (row["benchmark"], row["task"], row["system"], row["metric"]): row for row in rows if row["slice"] == "all"
+    }
+
+    def figure(group: Group, metric: str) -> Row | None:
+        return overall.get((group.benchmark, group.task, group.system, metric))
+
     tasks = accuracy_tasks((group.benchmark, group.description) for group in groups)
-    for row in (row for row in overall if row["metric"] == "acceptable_ratio"):
-        settings = benchmarks[row["benchmark"]]
-        half = settings["answerable_benchmark"]
-        if half in tasks and (accuracy := accuracies.get((half, tasks[half][0], row["system"]))):
-            named = f"with the accuracy of {tasks[half][0]} on {half}" if len(tasks[half]) > 1 else None
-            note = figures.joined([accuracy["note"], row["note"], named])
-            yield figures.joint_score(accuracy, row, settings["joint_weights"]) | {"note": note}
+    for group in groups:
+        acceptable = figure(group, "acceptable_ratio")
+        half = answerable_group(group, groups, benchmarks) if acceptable else None
+        if acceptable and half and (accuracy := figure(half, "accuracy")):
+            named = f"with the accuracy of {half.task} on {half.benchmark}" if len(tasks[half.benchmark]) > 1 else None
+            note = figures.joined([accuracy["note"], acceptable["note"], named])
+            weights = benchmarks[group.benchmark]["joint_weights"]
+            yield figures.joint_score(accuracy, acceptable, weights) | {"note": note}

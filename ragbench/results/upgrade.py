@@ -1,6 +1,6 @@
-"""Bring what release 0.1.0 wrote into a run folder up to date, as it is read."""
+"""Bring what an earlier release wrote into a run folder up to date, as it is read."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,16 +12,19 @@ from ragbench.tasks.cheatability import CONNECTED, UPPER_BOUND
 
 
 def describe_older_tasks(run: dict[str, Any]) -> None:
-    """The release recorded only a task's metrics. Its judged tasks could ask only the built-in checks."""
+    """Release 0.1.0 recorded only a task's metrics. Its judged tasks could ask only the built-in checks."""
     for name, task in described_tasks(run).items():
         if "checks" not in run["tasks"][name]:
             checks = BUILT_IN_CHECKS if task.metrics[0].label else ()
             task = describe(TASKS[name]) if name in TASKS else with_defaults(replace(task, checks=checks))
             run["tasks"][name] = task.as_json()
+        elif name in TASKS:
+            # A later one recorded how to show a task, but not the options that have been added since.
+            run["tasks"][name]["display"] = asdict(TASKS[name].display) | run["tasks"][name].get("display", {})
 
 
 def with_newer_scores(items: pa.Table) -> pa.Table:
-    """The release had no connected F1, and its note on the probe would be misread beside it."""
+    """Release 0.1.0 had no connected F1, and its note on the probe would be misread beside it."""
     if CONNECTED in items.column_names or not {"answer_f1_oracle", "answer_f1_probe"} <= set(items.column_names):
         return items
     probed = pc.equal(items["task"], CHEATABILITY.name)

@@ -241,6 +241,7 @@ CHEATABILITY = ScoredTask(
         ),
         beside_ranking=("answer_f1_oracle", "answer_cheatability", "support_cheatability", "cheatability_ratio"),
         by_slice=("answer_cheatability", "cheatability_ratio"),
+        by_benchmark=("answer_f1_oracle", "answer_f1_probe", "answer_cheatability"),
         chart=_ANSWER_F1S,
     ),
 )

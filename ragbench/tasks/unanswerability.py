@@ -68,6 +68,7 @@ UNANSWERABILITY = JudgedTask(
         "a perfect acceptable ratio, so read it with accuracy on answerable queries.",
         details=("acceptable_ratio", *_STANCES, "accuracy", "joint_score"),
         beside_ranking=("joint_score",),
+        by_benchmark=("acceptable_ratio", "unanswered_ratio", "clarification_ratio", "accuracy", "joint_score"),
         chart=_STANCES,
         stacked=True,
     ),

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from ragbench.report.summary import cost_text
 from ragbench.report.table_files import render_tables
-from tests.report.runs import make_run, metric, summary_of
+from tests.report.runs import TASKS, make_run, metric, summary_of
 
 AWKWARD = r"[a](b) *c* _d_ `e` <i>f</i> | &amp; ~~g~~ \input{h} 5% $ # ^"
 
@@ -73,8 +73,11 @@ def test_the_leaderboard_ranks_on_common_items_and_keeps_a_system_with_nothing_s
 def test_the_acceptable_ratio_comes_with_accuracy_on_answerable_queries(settings, accuracies, shown):
     metrics = [metric(task="unanswerability", metric="acceptable_ratio")]
     metrics += [metric(benchmark=name) for name in accuracies]
+    if "b" in accuracies:
+        metrics.append(metric(task="unanswerability", metric="joint_score"))
     heads = markdown_rows(summary_of(metrics, config={"benchmarks": {"b": settings}}))[0]
-    assert heads[2:] == ["Acceptable", *(f"Accuracy on answerable ({name})" for name in shown)]
+    expected = ["Acceptable", *(f"Accuracy on answerable ({name})" for name in shown)]
+    assert [head for head in heads[2:] if head != "Joint score"] == expected
 
 
 def test_freshqas_table_has_strict_beside_relaxed_and_fast_means_valid_premise():
@@ -96,7 +99,8 @@ def test_freshqas_table_has_strict_beside_relaxed_and_fast_means_valid_premise()
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 def test_the_latex_compiles_whatever_the_names(tmp_path):
-    summary, _ = make_run(systems=[AWKWARD, "*b", "[c]"], count=20, text=AWKWARD)
+    tasks = [*TASKS, (AWKWARD, "unanswerability"), (AWKWARD, "cheatability")]
+    summary, _ = make_run(systems=[AWKWARD, "*b", "[c]"], count=20, tasks=tasks, text=AWKWARD)
     body = render_tables(summary)["tables.tex"]
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\\end{{document}}")
