@@ -17,7 +17,7 @@ from ragbench.judging.calibration import load_calibrations
 from ragbench.judging.deciders import by_rule
 from ragbench.judging.labelling import Labelling
 from ragbench.judging.prompt_versions import follow_the_store
-from ragbench.judging.self_test import SelfTest
+from ragbench.judging.self_test import cases_to_put
 from ragbench.judging.verdicts import Verdicts
 from ragbench.pipeline.answer import Answering
 from ragbench.pipeline.items import item_rows
@@ -46,9 +46,8 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
         for model in plan.judges.in_turn:
             known, to_come = waiting.of(model)
             work = _work(client, model, known, to_come)
-            if work["to_make"] and config.judge.self_test != "skip":
-                cases = SelfTest(plan, model, np.concatenate([known.prompt, to_come.prompt])).requests
-                notes += [f"{model}: its requests include {len(cases)} cases of the self-test."] * bool(len(cases))
+            if len(cases := cases_to_put(plan, model, np.concatenate([known.prompt, to_come.prompt]), work["to_make"])):
+                notes.append(f"{model}: its requests include {len(cases)} cases of the self-test.")
                 work = _work(client, model, known.joined(cases), to_come)
             models.append(work)
         notes += _judging_notes(plan, config.judge, models[-len(plan.judges.in_turn) :], waiting)

@@ -147,10 +147,10 @@ def _with(settings: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
     if head == key:
         return {**settings, key: value}
     inner = settings.get(head)
-    if isinstance(inner, str) and "://" not in inner and inner.partition(":")[0] in ENGINES:
-        inner = model_settings(inner) if inner.partition(":")[2] else {"engine": inner.rstrip(":")}
-    if isinstance(inner, str) and inner.partition(":")[0] == CLASSIFIER:
-        inner = model_settings(inner.removesuffix(":"))
+    if isinstance(inner, str):
+        engine, _, model = inner.partition(":")
+        if engine == CLASSIFIER or (engine in ENGINES and "://" not in inner):
+            inner = model_settings(inner) if model else {"engine": engine}
     if not isinstance(inner, dict):
         inner = {} if inner is None else {"path": inner}
     return {**settings, head: _with(inner, key[len(head) + 1 :], value)}

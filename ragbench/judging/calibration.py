@@ -78,10 +78,10 @@ def calibrate(verdicts: Verdicts, saved: Calibrations | None, note: Callable[[st
     return used
 
 
-def add_offsets(verdicts: Verdicts, rows: Rows, check: Check, offsets: Floats) -> None:
-    """Decide these rows anew, with an offset added to the judge's log-probability of each choice."""
+def add_offsets(verdicts: Verdicts, rows: Rows, check: Check, offsets: Floats) -> int:
+    """Decide these rows anew, with an offset added to each choice's log-probability. Returns how many changed."""
     given = _as_matrix(verdicts.take("probabilities", rows), check)
-    _revise(verdicts, rows, check, calibration_fit.with_offsets(given, offsets))
+    return _revise(verdicts, rows, check, calibration_fit.with_offsets(given, offsets))
 
 
 def _as_matrix(probabilities: pa.ChunkedArray, check: Check) -> Floats:
@@ -89,7 +89,7 @@ def _as_matrix(probabilities: pa.ChunkedArray, check: Check) -> Floats:
     return matrix.reshape(len(probabilities), len(check.choices))
 
 
-def _revise(verdicts: Verdicts, rows: Rows, check: Check, shares: Floats) -> None:
+def _revise(verdicts: Verdicts, rows: Rows, check: Check, shares: Floats) -> int:
     choices = shares.argmax(axis=1)
     # The judge's own reasons now argue for another verdict.
     overruled = rows[choices != choice_indexes(verdicts.take("verdict", rows), check.choices)]
@@ -97,6 +97,7 @@ def _revise(verdicts: Verdicts, rows: Rows, check: Check, shares: Floats) -> Non
     marked = verdicts.spool.add(text and f"Overruled by calibration: {text}" for text in reasons)
     verdicts.update(overruled, explanation=marked)
     verdicts.update(rows, verdict=pa.array(check.choices).take(choices), confidence=shares.max(axis=1))
+    return len(overruled)
 
 
 def too_few(count: int) -> str:
@@ -137,6 +138,8 @@ def load_calibrations(plan: Plan) -> Calibrations | None:
     location = plan.config.judge.calibration if plan.judges.main and plan.config.judge else None
     if location is None or location in (FIT, OFFSETS):
         return None
+    if not files.exists(location):
+        raise InputError(f"{location}: no such file. judge.calibration is {FIT}, {OFFSETS}, or a saved {FILE_NAME}.")
     loaded = {}
     try:
         for entry in read_versioned(location, FORMAT_VERSION)["calibrations"]:

@@ -15,7 +15,7 @@ from ragbench.inference.requests import Requests, Rows
 from ragbench.judging.calibration import OFFSETS, Calibrations, add_offsets, calibrate, check_runtime, save_calibrations
 from ragbench.judging.cascade import uncertain_rows
 from ragbench.judging.prompt_versions import follow_the_store
-from ragbench.judging.self_test import Score, SelfTest
+from ragbench.judging.self_test import Score, SelfTest, calls_the_model
 from ragbench.judging.verdicts import Verdicts
 from ragbench.metrics.groups import Mask
 from ragbench.metrics.intervals import Floats
@@ -130,19 +130,18 @@ class _Models:
             self._note_unchecked_questions(verdicts, rows)
 
     def _self_test(self, model: Model, requests: Requests, to_make: int, mode: str | None = None) -> ModelError | None:
-        """Test the model on those prompts of its requests that it hasn't been tested on. Why it stopped, if it did.
-
-        One that has nothing `to_make` is scored from the store, unless the run needs a pass or offsets.
-        """
+        """Test the model on those prompts of its requests that it hasn't been tested on. Why it stopped, if so."""
         if self._config.self_test == "skip":
             return None
         test = SelfTest(self._plan, model, requests.prompt, self.scores.setdefault(model.name, []))
         if not test.cases:
             return None
         cases = test.requests.in_mode(mode) if mode else test.requests
-        if calls := bool(to_make) or self._config.self_test == "stop" or self._wants_offsets:
-            say(f"{model}: a self-test on {len(cases)} cases comes first")
-            completed = self._client.complete(model, cases, upcoming=max(to_make, 1))
+        if calls := calls_the_model(self._config, to_make):
+            found = self._client.look_up(model, cases)
+            if len(found.lacking):
+                say(f"{model}: a self-test on {len(cases)} cases comes first")
+            completed = self._client.complete(model, cases, found=found, upcoming=max(to_make, 1))
             if completed.stopped:
                 return completed.stopped
             table, unreadable = completed.table, np.flatnonzero(_gave_no_verdict(completed.table))
@@ -190,7 +189,8 @@ class _Models:
                 own = np.array([use.source == source for use in uses])[prompts]
                 rows = np.flatnonzero(decided & own & verdicts.has("probabilities"))
                 if len(rows) and (model.name, source) in self._offsets:
-                    add_offsets(verdicts, rows, source.check, self._offsets[model.name, source])
+                    changed = add_offsets(verdicts, rows, source.check, self._offsets[model.name, source])
+                    say(f"{model}: offsets changed {changed:,} of {len(rows):,} verdicts on {source.name}")
                 else:
                     self._plan.note(f"{source.name} has no offsets: they take a built-in check, and probabilities.")
 

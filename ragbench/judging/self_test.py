@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ragbench.config import JudgeConfig
 from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests
+from ragbench.judging.calibration import OFFSETS
 from ragbench.metrics.calibration_fit import fit_offsets
 from ragbench.metrics.intervals import Floats
 from ragbench.metrics.self_test_marks import has_passed
@@ -76,6 +78,17 @@ class SelfTest:
     def _tasks(self, check: str, prompt: str) -> list[str]:
         own = {source for source in self._sources if (source.check.name, source.name) == (check, prompt)}
         return [task for (task, _), sources in self._plan.prompts.checks.items() if own.intersection(sources)]
+
+
+def calls_the_model(config: JudgeConfig, to_make: int) -> bool:
+    """A model with no requests `to_make` is scored from the store, unless the run needs a pass or offsets."""
+    return config.self_test != "skip" and (to_make > 0 or config.self_test == "stop" or config.calibration == OFFSETS)
+
+
+def cases_to_put(plan: Plan, model: Model, prompts: NDArray[np.int16], to_make: int) -> Requests:
+    """The cases that a run would put to this judge, stored or not."""
+    is_called = plan.config.judge is not None and calls_the_model(plan.config.judge, to_make)
+    return SelfTest(plan, model, prompts if is_called else prompts[:0]).requests
 
 
 def summarise(scores: Sequence[Score]) -> dict[str, Any]:

@@ -122,7 +122,10 @@ def checked_judges(judge: JudgeConfig, checks: Sequence[str], prompts: Prompts, 
 
 
 def _check_classifier_can(task: str, check: str, prompts: Prompts) -> None:
-    remedy = f"Give that check a language model, such as --set judge.checks.{check}=vllm:Qwen/Qwen3-32B-FP8"
+    remedy = (
+        f"Give that check a language model, such as --set judge.checks.{check}=vllm:Qwen/Qwen3-32B-FP8 on a GPU, "
+        f"or --set judge.checks.{check}=transformers:HuggingFaceTB/SmolLM3-3B on a CPU"
+    )
     if check not in CLASSIFIED:
         raise InputError(
             f"{task} asks for {check}, and the classifier decides only {' and '.join(CLASSIFIED)}. {remedy}"

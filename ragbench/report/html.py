@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import groupby
 from typing import Any
 
 import jinja2
@@ -15,6 +14,7 @@ import yaml
 from ragbench.console import shorten
 from ragbench.metrics.definitions import described_tasks
 from ragbench.metrics.groups import Group, by_evaluation
+from ragbench.metrics.self_test_marks import PASS_MARK
 from ragbench.report import charts, grids
 from ragbench.report.coverage import coverage_of, totals_of
 from ragbench.report.payload import payloads_of
@@ -59,6 +59,8 @@ def _figures(summary: Summary) -> dict[str, Any]:
     for results, answerable in halves:
         if grid := grids.headline(results, answerable):
             details.setdefault(results.task, []).append((grid, charts.bar_chart(results)))
+    for task, grid in grids.benchmark_grids(every).items():
+        details.setdefault(task, []).insert(0, (grid, None))
     return {
         "benchmarks": list(dict.fromkeys(results.benchmark for results in every)),
         "systems": {system for results in every for system in results.systems} - {ALL_SYSTEMS},
@@ -78,10 +80,6 @@ def _figures(summary: Summary) -> dict[str, Any]:
 def _further_grids(results: TaskFigures) -> list[grids.Grid | None]:
     sliced = (results.metric, *results.description.display.by_slice)
     return [*(grids.by_slice(results, metric) for metric in sliced), grids.remainder(results)]
-
-
-def _column_groups(grid: grids.Grid) -> list[tuple[str, int]]:
-    return [(name, len(list(run))) for name, run in groupby(column.group for column in grid.columns)]
 
 
 def _asset(name: str) -> str:
@@ -107,6 +105,6 @@ def _environment() -> jinja2.Environment:
         figure_of=Figure.of,
         bin_figure=charts.bin_figure,
         calibration_chart=charts.calibration_chart,
-        column_groups=_column_groups,
+        pass_mark=f"{PASS_MARK:.0%}",
     )
     return environment

@@ -98,15 +98,18 @@ def test_a_run_that_needs_no_judge_loads_none_for_the_self_test(tmp_path):
     assert (run["run"]["model_calls"], run["run"]["self_test"]) == (0, {})
 
 
-def test_stop_tests_a_judge_whose_verdicts_were_stored_untested(tmp_path):
+def test_stop_tests_a_judge_whose_verdicts_were_stored_untested_and_a_dry_run_counts_that(cli, tmp_path):
     config = qa_config(tmp_path, judge={"engine": KNOWING, "options": {"always": "correct"}})
     ragbench.run(config)
     assert ragbench.run(config, overrides=["judge.self_test=warn"]).summary["run"]["model_calls"] == 0
+    dry_run = "run", saved(config, tmp_path), "--dry-run", "--set"
+    assert "self-test" not in cli(*dry_run, "judge.self_test=warn")[1]
+    assert "include 48 cases of the self-test" in cli(*dry_run, "judge.self_test=stop")[1]
     with pytest.raises(RagbenchError, match="24 of 48"):
         ragbench.run(config, overrides=["judge.self_test=stop"])
 
 
-def test_offsets_undo_a_judges_leaning_from_the_cases_alone(tmp_path):
+def test_offsets_undo_a_judges_leaning_from_the_cases_alone(tmp_path, capsys):
     def run(name, **settings):
         return ragbench.run(config | {"output_dir": str(tmp_path / name), "judge": config["judge"] | settings})
 
@@ -123,6 +126,12 @@ def test_offsets_undo_a_judges_leaning_from_the_cases_alone(tmp_path):
     assert judged["confidence"].tolist() == pytest.approx([0.9] * len(judged))
     assert mended.summary["run"]["model_calls"] == 156
 
+    capsys.readouterr()
+    run("stored", calibration="offsets")
+    said = " ".join("".join(capsys.readouterr()).split())
+    changed = (mended.items["correctness"] != leaning.items["correctness"])[judged.index].sum()
+    assert f"offsets changed {changed} of {len(judged)} verdicts on equivalence" in said and "comes first" not in said
+
 
 def test_offsets_say_so_where_they_cannot_be_fitted(cli, tmp_path):
     config = mixed_config(tmp_path)
@@ -130,3 +139,5 @@ def test_offsets_say_so_where_they_cannot_be_fitted(cli, tmp_path):
     assert "equivalence has no offsets" in cli("run", saved(config, tmp_path))[1]
     code, output = cli("run", saved(config, tmp_path), "--set", "judge.self_test=skip")
     assert code == 2 and "can't be skipped" in output
+    code, output = cli("run", saved(config, tmp_path), "--set", "judge.calibration=offset")
+    assert code == 2 and "is fit, offsets, or a saved" in " ".join(output.split())

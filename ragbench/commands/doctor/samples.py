@@ -11,7 +11,7 @@ from ragbench.config import SystemConfig
 from ragbench.inference.client import InferenceClient
 from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests
-from ragbench.judging.self_test import SelfTest
+from ragbench.judging.self_test import cases_to_put
 from ragbench.pipeline.answer import Answering
 from ragbench.plan import Plan
 from ragbench.plan.judges import Judges, is_classifier
@@ -65,9 +65,8 @@ class Sampler:
         found = self._client.look_up(model, known)
         every = known.take(found.first).joined(to_come)
         to_make = len(found.lacking) + len(to_come)
-        judge = self._plan.config.judge
-        if to_make and model.role == "judge" and judge and judge.self_test != "skip":
-            to_make += len(self._client.look_up(model, SelfTest(self._plan, model, every.prompt).requests).lacking)
+        if model.role == "judge" and len(cases := cases_to_put(self._plan, model, every.prompt, to_make)):
+            to_make += len(self._client.look_up(model, cases).lacking)
         failed = [f"system {each.name}" for each in self._plan.systems if not (each.model or each.config.responses)]
         return Sample(_shuffled(every) if len(every) else _made_up(model), to_make, found.reused, len(to_come), failed)
 
