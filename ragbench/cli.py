@@ -31,6 +31,7 @@ GoldColumn = Annotated[str | None, Option(metavar="NAME", help="The benchmark's 
 LabelColumns = Annotated[list[str] | None, Option(metavar="NAME", help="Labels to audit the judge against.")]
 Tasks = Annotated[list[str] | None, Option(metavar="NAME", help="A task, in place of the format's own; repeatable.")]
 OutputDir = Annotated[str | None, Option(metavar="DIR", help="Where results go.  [default: results]")]
+QueriesDir = Annotated[str, Option(metavar="DIR", help="Where the queries and their corpus go.")]
 
 
 def _version(asked: bool) -> None:
@@ -145,6 +146,50 @@ def fetch(
     from ragbench.commands.fetch import fetch_benchmarks
 
     raise typer.Exit(fetch_benchmarks(names or (), output_dir))
+
+
+@app.command()
+def withhold(
+    benchmark: Annotated[str, Argument(metavar="BENCHMARK", help="A file of questions with their evidence.")],
+    output_dir: QueriesDir,
+    corpus: Annotated[
+        str | None, Option(metavar="PATH", help="Its documents.  [default: the benchmark's own paragraphs]")
+    ] = None,
+    share: Annotated[float, Option(help="Of the documents, to withhold.")] = 0.3,
+    seed: Annotated[int, Option(help="Of which documents go.")] = 0,
+    unanswerable_rows: Annotated[
+        bool, Option("--unanswerable-rows", help="Make queries of MuSiQue's rows with answerable false too.")
+    ] = False,
+    overrides: Overrides = None,
+) -> None:
+    """Make unanswerable queries by withholding a benchmark's evidence."""
+    from ragbench.commands.withhold import withhold_evidence
+    from ragbench.config.query_settings import WithholdConfig, settings_from
+
+    flags = {"benchmark": benchmark, "output_dir": output_dir, "corpus": corpus, "share": share, "seed": seed}
+    withhold_evidence(settings_from(WithholdConfig, flags | {"unanswerable_rows": unanswerable_rows}, overrides or ()))
+
+
+@app.command()
+def generate(
+    corpus: Annotated[str, Option(metavar="PATH", help="A folder of text or Markdown files, or a table.")],
+    model: Annotated[str, Option(metavar="ENGINE:MODEL", help="Writes and checks, such as vllm:Qwen/Qwen3-32B-FP8.")],
+    output_dir: QueriesDir,
+    size: Annotated[
+        int | None, Option(metavar="N", help="Candidates to write, of which the checks keep a part.  [default: 200]")
+    ] = None,
+    overrides: Overrides = None,
+    review: Annotated[int | None, Option(min=1, metavar="N", help="Also write a sample for people to review.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check everything and show the work; load no model.")] = False,
+    retry_failed: Annotated[bool, Option("--retry-failed", help="Try stored failures again.")] = False,
+) -> None:
+    """Write unanswerable queries from your documents. Run it again to resume."""
+    from ragbench.commands.generate import generate
+    from ragbench.config.query_settings import GenerateConfig, settings_from
+
+    flags = {"corpus": corpus, "model": model, "output_dir": output_dir, "size": size}
+    config = settings_from(GenerateConfig, flags, overrides or ())
+    raise typer.Exit(generate(config, dry_run=dry_run, retry_failed=retry_failed, review=review))
 
 
 @app.command()

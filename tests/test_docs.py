@@ -141,7 +141,7 @@ def test_every_config_passes_a_dry_run(path, tmp_path, monkeypatch):
     )
     shutil.copy(ROOT / "configs/example/hops.jsonl", "data/musique_ans_v1.0_dev.jsonl")
     if path.stem == "hotpotqa":
-        shutil.copy(public("dire/hotpotqa_199.json"), "data/hotpot_dev_distractor_v1.json")
+        shutil.copy(public("dire/hotpotqa_199.json"), "data/hotpot_dev_distractor_v1.parquet")
     assert all(model["to_make"] for model in estimate_work(load_config(path), retry_failed=False)["models"])
 
 

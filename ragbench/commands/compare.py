@@ -7,11 +7,12 @@ from itertools import combinations
 from ragbench.console import say, shorten
 from ragbench.errors import EXIT_INCOMPLETE, EXIT_REGRESSION, InputError, suggestion
 from ragbench.metrics.comparison import Comparison, Part, adjusted, compare
-from ragbench.metrics.definitions import JOINT_SCORE, Metric, accuracy_tasks
+from ragbench.metrics.definitions import JOINT_SCORE, Metric
 from ragbench.metrics.figures import unreliable
 from ragbench.metrics.groups import Group, by_evaluation, well_covered
 from ragbench.metrics.self_test_marks import failed_parts, failure_in_words
 from ragbench.results.folder import Results
+from ragbench.results.reduce import answerable_group
 from ragbench.results.versioned import write_json
 
 FORMAT_VERSION = 1
@@ -114,16 +115,15 @@ def _tests(
 
 
 def _answerable_half(results: Results, unanswerable: Group) -> Group | None:
-    """The group whose accuracy goes into this one's joint score."""
-    half = results.summary["run"]["config"]["benchmarks"][unanswerable.benchmark]["answerable_benchmark"]
-    tasks = accuracy_tasks((group.benchmark, group.description) for group in results.groups)
-    groups = by_evaluation(results.groups)[half, tasks[half][0]] if half in tasks else []
-    return next((group for group in groups if group.system == unanswerable.system), None)
+    return answerable_group(unanswerable, results.groups, results.summary["run"]["config"]["benchmarks"])
 
 
 def _why_absent(name: str, pairs: Sequence[tuple[Group, Group]]) -> str:
     if name == JOINT_SCORE.name:
-        return "it needs `answerable_benchmark` on the unanswerable queries, and both systems' responses on both."
+        return (
+            "it needs both systems' responses to unanswerable queries, and to answerable ones in the same benchmark "
+            "or in its `answerable_benchmark`."
+        )
     known = dict.fromkeys(metric.name for ours, _ in pairs for metric in ours.description.metrics)
     return f"these tasks don't have it. {suggestion(name, known)}"
 

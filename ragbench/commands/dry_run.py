@@ -40,15 +40,15 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
         raise InputError("\n".join(problems))
     client = InferenceClient(config, retry_failed=retry_failed, dry_run=True)
     answering = Answering(plan, client)
-    models = [_work(client, system.model, answering.requests(system)) for system in plan.systems if system.model]
+    models = [work_of(client, system.model, answering.requests(system)) for system in plan.systems if system.model]
     if plan.judges.main and config.judge:
         waiting = JudgeRequests(plan, answering, client)
         for model in plan.judges.in_turn:
             known, to_come = waiting.of(model)
-            work = _work(client, model, known, to_come)
+            work = work_of(client, model, known, to_come)
             if len(cases := cases_to_put(plan, model, np.concatenate([known.prompt, to_come.prompt]), work["to_make"])):
                 notes.append(f"{model}: its requests include {len(cases)} cases of the self-test.")
-                work = _work(client, model, known.joined(cases), to_come)
+                work = work_of(client, model, known.joined(cases), to_come)
             models.append(work)
         notes += _judging_notes(plan, config.judge, models[-len(plan.judges.in_turn) :], waiting)
     systems = Counter(evaluation for evaluation, _ in plan.pairs())
@@ -132,7 +132,7 @@ def _judging_notes(plan: Plan, config: JudgeConfig, work: list[dict[str, Any]], 
     return notes
 
 
-def _work(client: InferenceClient, model: Model, requests: Requests, *to_come: Requests) -> dict[str, Any]:
+def work_of(client: InferenceClient, model: Model, requests: Requests, *to_come: Requests) -> dict[str, Any]:
     found = client.look_up(model, requests)
     lacking = [requests.take(found.first[found.lacking]), *to_come]
     count, prompt_tokens = sum(map(len, lacking)), sum(map(_characters, lacking)) // _CHARACTERS_A_TOKEN

@@ -1,25 +1,18 @@
 """A random sample of a run as a spreadsheet to label, without the judge's verdicts, and the way back."""
 
-import csv
 import heapq
-import io
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from openpyxl import Workbook
-from openpyxl.styles import Alignment, Font
-from openpyxl.worksheet.datavalidation import DataValidation
-
 from ragbench import files
+from ragbench.commands.spreadsheet import as_csv, as_workbook, for_a_cell
 from ragbench.config import FileConfig
-from ragbench.console import printable, shorten
+from ragbench.console import shorten
 from ragbench.datasets import Sources, read_rows
 from ragbench.errors import InputError
 from ragbench.inference.requests import digest
 from ragbench.judging.labelling import choice_for
 from ragbench.metrics.groups import Group
-from ragbench.report.escaping import inert
 from ragbench.results.folder import Results, read_results, write_results
 from ragbench.results.labels import Label, save_labels
 from ragbench.types import Check
@@ -35,10 +28,6 @@ _WIDTHS = {
     "choices": 24,
     "label": 16,
 }
-_LONGEST_CELL = 32_000
-
-# A spreadsheet's menu is a list of at most so many characters.
-_LONGEST_MENU = 255
 
 
 @dataclass(frozen=True)
@@ -75,7 +64,9 @@ def write_sheet(results: Results, location: str | None, size: int, seed: int) ->
         raise InputError(f"{results.output_dir}: has no judged items to label.")
     rows = [list(_WIDTHS), *map(_cells, drawn)]
     content = (
-        _workbook(rows, [each.check.choices for each in drawn]) if location.endswith(".xlsx") else _delimited(rows)
+        as_workbook(rows, list(_WIDTHS.values()), [each.check.choices for each in drawn])
+        if location.endswith(".xlsx")
+        else as_csv(rows)
     )
     files.write_bytes(location, content)
     return location, len(drawn)
@@ -139,53 +130,4 @@ def _cells(candidate: _Candidate) -> list[str]:
     label, check = candidate.label, candidate.check
     answers = " | ".join(label.answers) if check.uses_gold else ""
     cells = [candidate.id, candidate.task, label.question, answers, label.response, " / ".join(check.choices), ""]
-    shown = (re.sub("[\ufffe\uffff]", "\ufffd", printable(cell.replace("\r\n", "\n"))) for cell in cells)
-    return [_fitted(cell, keep_end=candidate.shown_more) for cell in shown]
-
-
-def _fitted(text: str, *, keep_end: bool) -> str:
-    """Short enough for a spreadsheet's cell. The end matters where the response follows its chunks."""
-    if len(text) <= _LONGEST_CELL:
-        return text
-    if not keep_end:
-        return f"{text[:_LONGEST_CELL]} [the rest is in items.parquet]"
-    half = _LONGEST_CELL // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half:,} more characters are in items.parquet]\n{text[-half:]}"
-
-
-def _delimited(rows: list[list[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows([inert(cell) for cell in row] for row in rows)
-    return text.getvalue().encode("utf-8-sig")
-
-
-def _workbook(rows: list[list[str]], choices: Sequence[tuple[str, ...]]) -> bytes:
-    """`choices` has those of each row below the header."""
-    book = Workbook()
-    sheet = book.worksheets[0]
-    sheet.freeze_panes = "A2"
-    menus = {
-        each: DataValidation(type="list", formula1=f'"{",".join(each)}"')
-        for each in dict.fromkeys(choices)
-        # A menu's entries are separated by commas, within quotes.
-        if len(",".join(each)) <= _LONGEST_MENU and not re.search('[,"]', "".join(each))
-    }
-    for number, row in enumerate(rows, start=1):
-        for column, text in enumerate(row, start=1):
-            cell = sheet.cell(number, column, text or None)
-            cell.alignment, cell.font = (
-                Alignment(wrap_text=column > 1, vertical="top"),
-                Font(bold=number == 1),
-            )
-            if text:
-                # Otherwise a text that starts with = would be saved as a formula.
-                cell.data_type, cell.quotePrefix = "s", True
-        if number > 1 and (menu := menus.get(choices[number - 2])):
-            menu.add(f"G{number}")
-    for letter, width in zip("ABCDEFG", _WIDTHS.values(), strict=True):
-        sheet.column_dimensions[letter].width = width
-    for menu in menus.values():
-        sheet.add_data_validation(menu)
-    content = io.BytesIO()
-    book.save(content)
-    return content.getvalue()
+    return [for_a_cell(cell, "items.parquet", keep_end=candidate.shown_more) for cell in cells]

@@ -145,6 +145,13 @@ class BenchmarkConfig(FileConfig):
         return weights
 
 
+class CorpusConfig(FileConfig):
+    """A table of documents, or a folder of text and Markdown files."""
+
+    # In characters.
+    chunk_size: Annotated[int, Field(ge=50)] = 1000
+
+
 class ResponsesConfig(FileConfig):
     # A list makes each column a system.
     column: str | Annotated[list[str], Field(min_length=1)] | None = None
@@ -274,8 +281,10 @@ class SystemConfig(ModelConfig):
     thinking: bool = False
     uses_given_context: bool = False
     shortens_prompts: bool = False
+    corpus: dict[str, CorpusConfig] | None = None
+    top_k: PositiveInt | None = None
 
-    @field_validator("responses", mode="before")
+    @field_validator("responses", "corpus", mode="before")
     @classmethod
     def _one_file_for_every_benchmark(cls, given: Any) -> Any:
         by_benchmark = given is None or (isinstance(given, dict) and "path" not in given)
@@ -289,7 +298,17 @@ class SystemConfig(ModelConfig):
             raise ValueError(f"{', '.join(sorted(unused))} has no effect on responses that already exist")
         if self.params and not (self.callable or self.base_url):
             raise ValueError("params are for a callable or a base_url; a model takes options")
+        if self.corpus and self.callable:
+            raise ValueError("corpus is for a model; a callable does its own retrieval")
+        if self.top_k and not self.corpus:
+            raise ValueError("top_k needs a corpus; a callable or a base_url takes it under params")
+        if self.corpus and "{context}" in (self.prompt or "") and "{question}" not in (self.prompt or ""):
+            raise ValueError("a prompt with {context} needs {question} too")
         return self
+
+    def corpus_for(self, benchmark: str) -> CorpusConfig | None:
+        corpora = self.corpus or {}
+        return corpora.get(benchmark) or corpora.get(EVERY_BENCHMARK)
 
     def file_for(self, benchmark: str) -> ResponsesConfig | None:
         files = self.responses or {}
@@ -364,20 +383,25 @@ def _gpus_of_the_cluster() -> int | None:
     return int(value) if value else None
 
 
-class JudgingConfig(Section):
-    """The settings that judging needs. `check-judge` uses these alone, since it has no benchmark."""
+class RunningConfig(Section):
+    """The settings that every command needs to run a model."""
 
     output_dir: Location = "results"
     store: Location | None = None
-    judge: JudgeConfig | None = None
-    # A file, or a version of the built-in prompt, such as v1.
-    prompts: dict[str, Location] = {}
     gpu_wait_s: NonNegativeFloat = 900
     max_gpus: NonNegativeInt | None = Field(default_factory=_gpus_of_the_cluster)
 
     @property
     def store_location(self) -> str:
         return self.store or files.join(self.output_dir, "store")
+
+
+class JudgingConfig(RunningConfig):
+    """The settings that judging needs. `check-judge` uses these alone, since it has no benchmark."""
+
+    judge: JudgeConfig | None = None
+    # A file, or a version of the built-in prompt, such as v1.
+    prompts: dict[str, Location] = {}
 
 
 class Config(JudgingConfig):
@@ -397,7 +421,7 @@ class Config(JudgingConfig):
         named = [
             (f"systems.{name}", benchmark)
             for name, system in self.systems.items()
-            for benchmark in system.responses or system.benchmarks or ()
+            for benchmark in (*(system.responses or system.benchmarks or ()), *(system.corpus or ()))
             if benchmark != EVERY_BENCHMARK
         ] + [
             (f"benchmarks.{name}.answerable_benchmark", benchmark.answerable_benchmark)

@@ -104,16 +104,18 @@ _ROLES = (
     *("paragraphs", "answer_aliases", "answerable", "is_impossible"),
     *("response", "retrieved", "support", "confidence", "declined", "error", "benchmark"),
 )
+# Of a corpus and of made queries. They are too common as plain words to mark a header.
+_RARER_ROLES = ("text", "title", "source", "date", "unanswerable", "evidence")
 _KNOWN = frozenset((*_ROLES, *GOLD, *ANSWER, *REFERENCE[:2], *RESPONSE, *RETRIEVED, *SUPPORT, "answer_0"))
 
 
 def renamed(name: str, config: FileConfig) -> dict[str, str]:
     """The config's `columns`, checked."""
     given = {cells.name(role): column for role, column in config.columns.items()}
-    for role in given.keys() - _ROLES:
+    for role in given.keys() - {*_ROLES, *_RARER_ROLES}:
         raise InputError(
             f"{name}: columns has the unknown key {role}. Its keys are ragbench's names, and its values "
-            f"the file's. {suggestion(role, _ROLES)}"
+            f"the file's. {suggestion(role, (*_ROLES, *_RARER_ROLES))}"
         )
     return given
 
@@ -130,6 +132,6 @@ def named_as_responses(table: Table) -> list[str]:
 
 
 def hints(renamed: dict[str, str], also: Collection[str], rows_at: tuple[str, ...]) -> Hints:
-    named = [renamed[role] for role in _KEYS if role in renamed]
+    named = [renamed[role] for role in (*_KEYS, "text") if role in renamed]
     keys = (*QUESTION, *ID, "input_id", "problem", "custom_id", "doc_id", *also, *named)
     return Hints(frozenset(map(cells.name, keys)), _KNOWN, rows_at)

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ragbench.config.schema import Config, JudgingConfig
+from ragbench.config.schema import Config, RunningConfig
 from ragbench.console import say, warn
 from ragbench.engines import engine_name
 from ragbench.errors import ModelError, ModelUnavailableError
@@ -71,7 +71,7 @@ class InferenceClient:
     """Starts Ray only once the store lacks something, or to learn what `engine: auto` would pick."""
 
     def __init__(
-        self, config: JudgingConfig, variables: Iterable[str] = (), *, retry_failed: bool = False, dry_run: bool = False
+        self, config: RunningConfig, variables: Iterable[str] = (), *, retry_failed: bool = False, dry_run: bool = False
     ) -> None:
         """`variables` names the environment variables that the workers should have too.
 

@@ -15,7 +15,7 @@ from ragbench.inference import keys
 from ragbench.inference.function import find_function, source_fingerprint
 from ragbench.inference.requests import digest
 
-Role = Literal["system", "judge", "fallback"]
+Role = Literal["system", "judge", "fallback", "generator"]
 
 # Options that decide how fast a model runs, or what fits in it, but not what it says.
 _CAPACITY_OPTIONS = {

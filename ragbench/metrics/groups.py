@@ -17,6 +17,9 @@ from ragbench.types import question_key
 
 Mask = NDArray[np.bool_]
 
+# The column that says what a system with a `corpus` was shown. Other runs lack it.
+RETRIEVED_CHUNKS = "retrieved_chunks"
+
 _NAMES = ("benchmark", "task", "system")
 
 
@@ -145,7 +148,8 @@ def choice_indexes(values: pa.Array | pa.ChunkedArray, choices: Sequence[str]) -
 
 def read_groups(pieces: Iterable[pa.Table], tasks: Mapping[str, TaskDescription], spool: Spool) -> list[Group]:
     """From the rows of items.parquet, in which a group's rows lie together. Long texts go to the spool."""
-    long = {"response", "explanation", *(f"{check.name}_shown" for task in tasks.values() for check in task.checks)}
+    shown = (f"{check.name}_shown" for task in tasks.values() for check in task.checks)
+    long = {"response", "explanation", RETRIEVED_CHUNKS, *shown}
     parts: dict[tuple[str, ...], list[pa.Table]] = {}
     for piece in (piece for piece in pieces if len(piece)):
         columns = [

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +18,11 @@ from ragbench.plan.evaluations import distinct_inputs
 from ragbench.plan.system_responses import SystemResponses, from_completions, spooled, with_markers_as_errors
 from ragbench.plan.systems import System
 from ragbench.spool import EMPTY
-from ragbench.tasks.inputs import as_record, show_input, system_prompt
+from ragbench.tasks.inputs import as_record, prompt_with_chunks, show_input, system_prompt
 from ragbench.types import Input, Prompt, Response, Setting
+
+if TYPE_CHECKING:
+    from ragbench.plan.reference_rag import Retriever
 
 _SETTINGS: tuple[Setting, ...] = ("plain", "oracle", "probe", "closed_book")
 _MODELS_AT_ONCE = 64
@@ -71,18 +75,26 @@ class Answering:
         """The row of each input's id among the system's requests, and those requests."""
         config, spool = system.config, self._plan.spool
         is_told = bool(config.callable) and names_closed_book(find_function(config))
-        kind = (bool(config.callable), is_told, config.prompt, tuple(system.evaluations))
+        kind = (bool(config.callable), is_told, config.prompt, tuple(system.evaluations), *system.retrievers.items())
         if kind not in self._requests:
             inputs = distinct_inputs(system.evaluations)
+            retrievers = _retrievers_by_input(system)
             if config.callable:
                 prompts = tuple(Prompt("text") for _ in _SETTINGS)
                 messages = spool.add(_for_a_function(shown, is_told) for shown in inputs.values())
             else:
                 prompts = tuple(system_prompt(setting, config.prompt) for setting in _SETTINGS)
-                messages = spool.add(show_input(shown, config.prompt) for shown in inputs.values())
+                messages = spool.add(
+                    retrievers[name].message(shown.question, config.prompt)
+                    if name in retrievers
+                    else show_input(shown, config.prompt)
+                    for name, shown in inputs.items()
+                )
             # The oracle and the probe get one index, so that their requests stay together and share a cached prefix.
             indexes = {setting: prompts.index(prompt) for setting, prompt in zip(_SETTINGS, prompts, strict=True)}
-            prompt = np.array([indexes[shown.setting] for shown in inputs.values()], dtype=np.int16)
+            own = [len(_SETTINGS) if name in retrievers else indexes[shown.setting] for name, shown in inputs.items()]
+            prompt = np.array(own, dtype=np.int16)
+            prompts += (prompt_with_chunks(config.prompt),) if retrievers else ()
             requests = Requests(spool, prompts, prompt, messages.to_numpy(), np.full(len(inputs), EMPTY))
             self._requests[kind] = {name: row for row, name in enumerate(inputs)}, requests
         return self._requests[kind]
@@ -106,7 +118,20 @@ class Answering:
     def _picked(self, system: System, table: pa.Table, rows: dict[str, int]) -> list[SystemResponses]:
         spool = self._plan.spool
         table = with_markers_as_errors(table, spool, self._plan.config.all_failure_markers)
-        return [SystemResponses.picked(each, system.name, spool, table, rows, {}) for each in system.evaluations]
+        picked = (SystemResponses.picked(each, system.name, spool, table, rows, {}) for each in system.evaluations)
+        return [
+            retriever.with_chunks(each) if (retriever := system.retriever_for(each.evaluation)) else each
+            for each in picked
+        ]
+
+
+def _retrievers_by_input(system: System) -> dict[str, "Retriever"]:
+    return {
+        shown.id: retriever
+        for evaluation in system.evaluations
+        if (retriever := system.retriever_for(evaluation))
+        for (shown,) in evaluation.inputs
+    }
 
 
 def _for_a_function(shown: Input, is_told: bool) -> str:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ragbench.errors import RagbenchError, task_code
 from ragbench.judging.verdicts import DECIDED_BY
-from ragbench.metrics.groups import Group, choice_indexes
+from ragbench.metrics.groups import RETRIEVED_CHUNKS, Group, choice_indexes
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.spool import EMPTY, TEXT_ID
 from ragbench.tasks import Case, ScoredTask
@@ -26,6 +26,8 @@ def item_rows(responses: SystemResponses, schema: pa.Schema, note: Callable[[str
     evaluation, count = responses.evaluation, len(responses.evaluation.items)
     task = evaluation.task
     own = _scores(responses, task, note) if isinstance(task, ScoredTask) else _to_judge(responses)
+    if responses.chunk_records:
+        own[RETRIEVED_CHUNKS] = responses.chunk_records
     empty = pa.table([_nulls(count, field.type) for field in schema], schema=schema)
     names = evaluation.columns | {"system": pa.repeat(pa.scalar(responses.system, pa.large_string()), count)}
     return Group(empty, evaluation.description, responses.spool).with_columns(names | own)

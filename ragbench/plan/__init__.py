@@ -81,13 +81,18 @@ def read_inputs(config: Config, check: ModelCheck) -> Plan:
         else system_to_run(name, system, evaluations, config.judge, notes, check)
         for name, system in expanded.items()
     ]
+    if any(system.config.corpus for system in systems):
+        # Only such a run pays for importing the search.
+        from ragbench.plan.reference_rag import with_retrievers
+
+        systems = with_retrievers(systems, sources, spool, notes)
     evaluations = [each for each in evaluations if any(each in system.evaluations for system in systems)]
     if not evaluations:
         raise InputError("\n".join(["there is nothing to score.", *notes]))
     if all(system.problem for system in systems):
         raise InputError("\n".join(system.problem or "" for system in systems))
     _check_joint_scores(config, evaluations)
-    schema = item_schema([each.description for each in evaluations])
+    schema = item_schema([each.description for each in evaluations], any(system.retrievers for system in systems))
     prompts = Prompts(config.prompts, evaluations, spool)
     notes += _notes_on_unasked(prompts)
     judges = load_judges(config, prompts, check)

@@ -45,6 +45,8 @@ class SystemResponses:
     system: str
     spool: Spool
     table: pa.Table
+    # For a system with a `corpus`, the id in the spool of each item's record of its chunks.
+    chunk_records: Sequence[int] | None = None
 
     @classmethod
     def picked(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ragbench.config import JudgeConfig, ModelConfig, SystemConfig
 from ragbench.config.remedies import settings_at
@@ -21,6 +21,9 @@ from ragbench.spool import Spool
 from ragbench.tasks import BUILT_IN_CHECKS, CHEATABILITY
 from ragbench.types import Response, Responses, Setting
 
+if TYPE_CHECKING:
+    from ragbench.plan.reference_rag import Retriever
+
 _UNMATCHED_EXAMPLES = 5
 
 # It takes the arguments of `check_model`.
@@ -37,11 +40,17 @@ class System:
     problem: str | None = None
     # For each setting in which it may have seen more than it was shown, a caveat for the figures' `note`.
     caveats: Mapping[Setting, str] = field(default_factory=dict)
+    # For a model with a `corpus`, what searches it, by benchmark.
+    retrievers: Mapping[str, "Retriever"] = field(default_factory=dict)
     # For one whose responses are in files: those responses, the labels that occur in each benchmark's file, and for
     # each file that doesn't match its benchmark exactly, an entry of `run.matching` in summary.json.
     responses: Mapping[Evaluation, SystemResponses] = field(default_factory=dict)
     labels: Mapping[str, frozenset[bool | str]] = field(default_factory=dict)
     matching: Sequence[dict[str, Any]] = ()
+
+    def retriever_for(self, evaluation: Evaluation) -> "Retriever | None":
+        """A probe shows paragraphs of its own, and nothing is retrieved for it."""
+        return None if evaluation.probes else self.retrievers.get(evaluation.benchmark.name)
 
 
 def system_to_run(
@@ -75,7 +84,8 @@ def _caveats(config: SystemConfig) -> dict[Setting, str]:
         if names_closed_book(find_function(config)):
             return {}
         return {"closed_book": "this function may have retrieved, since it has no closed_book parameter"}
-    if not is_own_server(config):
+    # A server that is given a corpus is a bare model.
+    if config.corpus or not is_own_server(config):
         return {}
     caveats: dict[Setting, str] = {"closed_book": "this server may have retrieved, since it can't be told not to"}
     # With a `base_url` in the config, such a server isn't probed at all.
@@ -197,8 +207,8 @@ def _count_missing(evaluations: Sequence[Evaluation], file: Responses) -> int:
 
 
 def _cannot_run(evaluation: Evaluation, config: SystemConfig) -> str | None:
-    if evaluation.probes and can_change_unseen(config) and not config.uses_given_context:
+    if evaluation.probes and can_change_unseen(config) and not (config.uses_given_context or config.corpus):
         return "it could retrieve what the probe deleted; set uses_given_context: true if it doesn't"
-    if evaluation.task.needs_retrieved and not config.callable:
-        return "only a file or a function can give a retrieval_list"
+    if evaluation.task.needs_retrieved and not (config.callable or config.corpus_for(evaluation.benchmark.name)):
+        return "only a file, a function or a model with a corpus can give a retrieval_list"
     return None

@@ -56,6 +56,13 @@ def show_rankings(summary: Summary) -> None:
 def show_work(work: Mapping[str, Any]) -> None:
     evaluations = [[each[key] for key in ("benchmark", "task", "items", "systems")] for each in work["evaluations"]]
     table("To score", ("Benchmark", "Task", "Items", "Systems"), evaluations, named=2)
+    show_calls(work["models"], work["notes"], work["matching"])
+
+
+def show_calls(
+    models: Sequence[Mapping[str, Any]], notes: Sequence[str], matching: Sequence[dict[str, Any]] = ()
+) -> None:
+    """A dry run's estimates."""
     heads = ("Model", "Engine", "Requests", "Stored", "To make", "Tokens in", "Tokens out", "GPUs", "Cost")
     counts = ("model", "engine", "requests", "stored", "to_make", "prompt_tokens", "completion_tokens")
     rows = [
@@ -64,15 +71,15 @@ def show_work(work: Mapping[str, Any]) -> None:
             f"{model['gpus']:g}{' or CPU' if model['gpus'] and model['gpus_optional'] else ''}",
             cost_text(model),
         ]
-        for model in work["models"]
+        for model in models
     ]
     if rows:
         table("Model calls", heads, rows, named=2)
     line()
-    _show_matching(work["matching"])
-    for note in work["notes"]:
+    _show_matching(matching)
+    for note in notes:
         line(note)
-    needed = max((model["gpus"] for model in work["models"] if not model["gpus_optional"]), default=0)
+    needed = max((model["gpus"] for model in models if not model["gpus_optional"]), default=0)
     line(f"GPUs needed at once: {needed:g}. Tokens and cost are estimates. No model was loaded.")
 
 

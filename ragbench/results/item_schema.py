@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from ragbench.errors import InputError
 from ragbench.metrics.definitions import TaskDescription
+from ragbench.metrics.groups import RETRIEVED_CHUNKS
 from ragbench.spool import TEXT_ID
 from ragbench.tasks import BUILT_IN_CHECKS
 from ragbench.types import Check
@@ -28,10 +29,10 @@ _OF_LABELS = {"labelled_by": TEXT, "labels_random": pa.bool_()}
 LABEL_ORIGIN = {"_labelled_by": TEXT, "_label_random": pa.bool_()}
 
 
-def item_schema(tasks: Sequence[TaskDescription]) -> pa.Schema:
+def item_schema(tasks: Sequence[TaskDescription], records_chunks: bool = False) -> pa.Schema:
     """As they are in memory, where long texts are ids in the spool. Every run has the built-in checks' columns."""
     columns = _FIRST | {name: kind for check in BUILT_IN_CHECKS for name, kind in _columns_of(check).items()}
-    columns |= _OF_LABELS
+    columns |= _OF_LABELS | ({RETRIEVED_CHUNKS: TEXT_ID} if records_chunks else {})
     # Tasks may share a check's name, and so its columns. Nothing else may share a column with a check.
     owners = {name: check.name for check in BUILT_IN_CHECKS for name in _columns_of(check)}
     for task, check in [(each, check) for each in tasks for check in each.checks]:

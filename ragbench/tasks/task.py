@@ -149,7 +149,7 @@ def _metric_faults(metrics: Sequence[Metric], display: object) -> Iterator[str]:
         yield 'display must be a ragbench.tasks.Display, such as Display("My title").'
         return
     known = [*names, *(f"{name}_corrected" for name in names), *(metric.name for metric in ADDED_METRICS)]
-    for shown in (display.details or (), display.beside_ranking, display.chart, display.by_slice):
+    for shown in (display.details or (), display.beside_ranking, display.chart, display.by_slice, display.by_benchmark):
         if not _is_tuple_of(shown, str):
             yield f'its display must list metrics in tuples of names, such as ("{names[0]}",).'
         for name in (name for name in shown if name not in known):

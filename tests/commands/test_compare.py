@@ -94,6 +94,16 @@ def test_joint_scores_are_compared(cli):
     assert [row["first"], row["second"]] == pytest.approx(shown) == [0.7 * 0.75, 0.7 * 0.25]
 
 
+def test_joint_scores_from_one_file_are_compared(cli):
+    rows = [{"question": f"Case #{n}?", "answer": f"gold{n}x", "category": "answerable"} for n in range(40)]
+    rows += [{"question": f"Open #{n}?", "category": "out-of-database", "unanswerable": "fully"} for n in range(10)]
+    both = {"path": write_lines(Path("both.jsonl"), rows), "tasks": ["unanswerability", "equivalence"]}
+    ragbench.run(joint_config([]) | {"benchmarks": {"both": both}})
+    assert cli("compare", "run", "good", "poor", "--metric=joint_score", "--output=c.json")[0] == 0
+    (row,) = comparisons()
+    assert [row["n"], row["first"], row["second"]] == pytest.approx([50, 0.7 * 0.75, 0.7 * 0.25])
+
+
 @pytest.mark.parametrize("tasks", [["fresheval_strict", "fresheval"], ["fresheval", "fresheval_strict"]])
 def test_the_joint_score_and_the_column_beside_it_take_one_accuracy_and_name_it(cli, tasks):
     summary = ragbench.run(joint_config(tasks)).summary

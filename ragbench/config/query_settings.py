@@ -1,0 +1,78 @@
+"""The settings of `ragbench withhold` and `ragbench generate`. docs/queries.md describes them."""
+
+import datetime
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from ragbench.config.loading import S, check_settings, with_overrides
+from ragbench.config.schema import BenchmarkConfig, CorpusConfig, Location, ModelConfig, RunningConfig, Section
+from ragbench.errors import suggestion
+from ragbench.types import CATEGORIES, DEFAULT_CATEGORY
+
+MULTI_HOP_KINDS = ("fully", "partly", "answerable")
+OTHER_KINDS = tuple(each for each in CATEGORIES if each != DEFAULT_CATEGORY)
+# Far more multi-hop candidates are dropped, so more of them are written.
+_WEIGHTS = {"fully": 5.0, "partly": 6.0, "answerable": 4.0} | dict.fromkeys(OTHER_KINDS, 1.0)
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Hops = Annotated[int, Field(ge=2, le=6)]
+
+
+class WithholdConfig(Section):
+    benchmark: BenchmarkConfig
+    output_dir: Location
+    corpus: CorpusConfig | None = None
+    share: Share = 0.3
+    seed: NonNegativeInt = 0
+    unanswerable_rows: bool = False
+
+
+class GeneratorConfig(ModelConfig):
+    model: Location
+    thinking: bool = False
+
+
+class GenerateConfig(RunningConfig):
+    corpus: CorpusConfig
+    model: GeneratorConfig
+    size: PositiveInt = 200
+    seed: NonNegativeInt = 0
+    # There are three ways to say what is withheld.
+    share: Share = 0.3
+    withhold_from: datetime.date | None = None
+    withheld: CorpusConfig | None = None
+    # The relative number of candidates of each kind, and of each number of hops.
+    kinds: dict[str, NonNegativeFloat] = _WEIGHTS
+    hops: dict[Hops, NonNegativeFloat] = {2: 8, 3: 6, 4: 3, 5: 2, 6: 1}
+
+    @field_validator("kinds", "hops", mode="before")
+    @classmethod
+    def _equal_weights(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return given
+        listed = given if isinstance(given, list) else given.split(",") if isinstance(given, str) else [given]
+        return {str(each).strip(): 1 for each in listed}
+
+    @field_validator("kinds", "hops")
+    @classmethod
+    def _some_weight(cls, weights: dict[Any, float]) -> dict[Any, float]:
+        for kind in (each for each in weights if isinstance(each, str) and each not in _WEIGHTS):
+            advice = "Ask for fully and partly." if kind == DEFAULT_CATEGORY else suggestion(kind, _WEIGHTS)
+            raise ValueError(f"unknown kind {kind}. {advice}")
+        if not any(weights.values()):
+            raise ValueError("needs a weight above 0")
+        return {key: weight for key, weight in weights.items() if weight}
+
+    @model_validator(mode="after")
+    def _one_way_to_withhold(self) -> Self:
+        if sum(["share" in self.model_fields_set, bool(self.withhold_from), bool(self.withheld)]) > 1:
+            raise ValueError("give only one of share, withhold_from and withheld")
+        return self
+
+
+def settings_from(kind: type[S], flags: dict[str, Any], overrides: Iterable[str]) -> S:
+    """A flag that wasn't given is None."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    return check_settings(kind, with_overrides(given, overrides), "settings")

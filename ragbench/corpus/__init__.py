@@ -1,0 +1,1 @@
+"""A user's documents: read them, cut them into chunks, and search them."""

@@ -1,0 +1,111 @@
+"""Choose the chunks that each candidate is written from."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ragbench.config.query_settings import MULTI_HOP_KINDS, GenerateConfig
+from ragbench.corpus.chunks import Chunk
+from ragbench.corpus.search import SearchIndex
+from ragbench.corpus.words import overlap, words
+from ragbench.metrics.groups import Mask
+from ragbench.queries.query_set import ANSWERABLE, FULLY, PARTLY
+
+K = TypeVar("K")
+
+# A shorter chunk is a heading or a signature, and states no fact.
+_FEWEST_WORDS = 6
+_RARE_TERMS = 12
+_NEIGHBOURS = 8
+# Two chunks with more of their words in common say the same thing, so a question needs only one of them.
+_MOST_OVERLAP = 0.6
+_TRIES = 30
+
+
+@dataclass(frozen=True)
+class Passage:
+    chunk: Chunk
+    withheld: bool
+
+
+@dataclass(frozen=True)
+class ChunkGroup:
+    # Counts from 1. A larger `size` only adds groups, so it reuses all that is stored.
+    number: int
+    kind: str
+    passages: tuple[Passage, ...]
+
+    @property
+    def query_id(self) -> str:
+        return f"q{self.number:05}"
+
+
+class Grouping:
+    """A group is a chain of chunks from different documents, each of which shares rare terms with the one before."""
+
+    def __init__(self, index: SearchIndex, withheld: Mask, cluster: NDArray[np.intp]) -> None:
+        """`withheld` and `cluster` have an entry for each chunk."""
+        self._index, self._withheld, self._cluster = index, withheld, cluster
+        usable = np.array([len(words(chunk.text)) >= _FEWEST_WORDS for chunk in index.chunks], dtype=bool)
+        self._usable = {True: usable & withheld, False: usable & ~withheld}
+        self._starts = {side: np.flatnonzero(mask) for side, mask in self._usable.items()}
+
+    def groups(self, config: GenerateConfig) -> tuple[list[ChunkGroup], Counter[str]]:
+        """Distinct groups, and for each kind how many more were wanted than the corpus gave."""
+        kinds = _in_proportion(config.kinds)
+        hops = {kind: _in_proportion(config.hops) for kind in MULTI_HOP_KINDS}
+        found: dict[tuple[str, frozenset[int]], ChunkGroup] = {}
+        lacking: Counter[str] = Counter()
+        for number, kind in zip(range(1, config.size + 1), kinds, strict=False):
+            rng = random.Random(f"{config.seed}:{number}")
+            wanted, fewest = (next(hops[kind]), min(config.hops)) if kind in hops else (1, 1)
+            # Once a kind has run out many times, trying as hard again only takes long.
+            for _ in range(_TRIES if lacking[kind] < _TRIES else 1):
+                chain = self._chain(_sides(kind, wanted, rng), rng)
+                if len(chain) >= fewest and (key := (kind, frozenset(chain))) not in found:
+                    passages = tuple(Passage(self._index.chunks[at], bool(self._withheld[at])) for at in chain)
+                    found[key] = ChunkGroup(number, kind, passages)
+                    break
+            else:
+                lacking[kind] += 1
+        return list(found.values()), lacking
+
+    def _chain(self, sides: Sequence[bool], rng: random.Random) -> list[int]:
+        """A chunk for each side, withheld or kept, for as long as related ones are found."""
+        if not len(starts := self._starts[sides[0]]):
+            return []
+        chain = [int(starts[rng.randrange(len(starts))])]
+        for side in sides[1:]:
+            texts = [self._index.chunks[at].text for at in chain]
+            among = self._usable[side] & ~np.isin(self._cluster, self._cluster[chain])
+            related = self._index.search_terms(self._index.rare_terms(texts[-1], _RARE_TERMS), _NEIGHBOURS, among)
+            new = (at for at in related if not any(_restates(self._index.chunks[at].text, each) for each in texts))
+            if (best := next(new, None)) is None:
+                break
+            chain.append(best)
+        return chain
+
+
+def _restates(text: str, other: str) -> bool:
+    return overlap(words(text), words(other)) > _MOST_OVERLAP
+
+
+def _sides(kind: str, count: int, rng: random.Random) -> list[bool]:
+    """Whether each chunk is withheld. A partly unanswerable chain has both sides even if it ends after two."""
+    if kind == PARTLY:
+        first = rng.random() < 0.5
+        return [first, not first, *(rng.random() < 0.5 for _ in range(count - 2))]
+    return [kind == FULLY] * count if kind in (FULLY, ANSWERABLE) else [False]
+
+
+def _in_proportion(weights: Mapping[K, float]) -> Iterator[K]:
+    """The keys without end, so that any first part of them has each about as often as its weight says."""
+    counts = dict.fromkeys(weights, 0)
+    while True:
+        counts[key := min(counts, key=lambda each: (counts[each] + 0.5) / weights[each])] += 1
+        yield key
