@@ -19,8 +19,10 @@ from ragbench.types import LASTING_FAILURES, Example, Prompt
 
 Request = tuple[Prompt, str]
 
+# A name in any of Markdown's dress, and its value on that line or the next, unless that line has a name of its own.
 _FIELD = re.compile(
-    r"^[ \t>*#_-]*(?:\d[.)] *)?[*_]*([a-z]+(?: \d+)?)[ *_]*:[*_]*\s*?(\S.*)", re.IGNORECASE | re.MULTILINE
+    r"^[ \t>*#_-]*(?:\d[.)] *)?[*_]*([a-z]+(?: \d+)?)[ *_]*:[*_]*+(?:[ \t]*+|\s*+(?![^\n:]{0,16}:))(\S.*)",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 

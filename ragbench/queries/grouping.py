@@ -1,6 +1,7 @@
 """Choose the chunks that each candidate is written from."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ K = TypeVar("K")
 
 # A shorter chunk is a heading or a signature, and states no fact.
 _FEWEST_WORDS = 6
+# A chunk with more of these characters is a listing, whose many rare terms would attract every chain.
+_CODE, _MOST_CODE = re.compile(r"[`<>{}\[\]=_/\\]"), 0.05
 _RARE_TERMS = 12
 _NEIGHBOURS = 8
 # Two chunks with more of their words in common say the same thing, so a question needs only one of them.
@@ -52,6 +55,9 @@ class Grouping:
         """`withheld` and `cluster` have an entry for each chunk."""
         self._index, self._withheld, self._cluster = index, withheld, cluster
         usable = np.array([len(words(chunk.text)) >= _FEWEST_WORDS for chunk in index.chunks], dtype=bool)
+        prose = usable & np.array([_is_prose(chunk.text) for chunk in index.chunks], dtype=bool)
+        # In a corpus that is mostly code or tables, those are what people ask about.
+        usable = prose if 2 * prose.sum() >= usable.sum() else usable
         self._usable = {True: usable & withheld, False: usable & ~withheld}
         self._starts = {side: np.flatnonzero(mask) for side, mask in self._usable.items()}
 
@@ -89,6 +95,10 @@ class Grouping:
                 break
             chain.append(best)
         return chain
+
+
+def _is_prose(text: str) -> bool:
+    return len(_CODE.findall(text)) <= _MOST_CODE * len(text)
 
 
 def _restates(text: str, other: str) -> bool:
