@@ -1,5 +1,6 @@
 """The manual's commands, configs, examples and links."""
 
+import json
 import re
 import runpy
 import shlex
@@ -12,10 +13,16 @@ from pydantic import BaseModel
 
 import ragbench
 from ragbench import cli
-from ragbench.config import load_config, schema
+from ragbench.commands.withhold import withhold_evidence
+from ragbench.config import load_config, query_settings, schema
+from ragbench.config.query_settings import WithholdConfig
+from ragbench.datasets.catalogue import DOWNLOADS
+from ragbench.queries.candidates import reply_checks
+from ragbench.queries.model_checks import model_checks
 from scripts import make_suite
+from tests.support import planted
 from tests.support.data import ROOT, public
-from tests.support.runs import STANDIN, clean_environment, command, figure, qa_config, write_lines
+from tests.support.runs import STANDIN, clean_environment, command, figure, qa_config, read_lines, write_lines
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -59,6 +66,41 @@ def test_every_setting_is_in_the_manual():
     manual = (ROOT / "docs/config.md").read_text() + (ROOT / "docs/judges.md").read_text()
     sections = [each for each in vars(schema).values() if isinstance(each, type) and issubclass(each, BaseModel)]
     assert not {name for each in sections for name in each.model_fields if not re.search(rf"[`{{ .]{name}[`:]", manual)}
+
+
+def test_every_setting_and_check_of_generate_is_in_the_manual():
+    manual = (ROOT / "docs/queries.md").read_text()
+    names = [
+        *query_settings.GenerateConfig.model_fields,
+        *reply_checks(2),
+        *(each.name for each in model_checks(None, None)),
+    ]
+    assert [name for name in names if not re.search(f"(`|--){name.replace('_', '[_-]')}", manual)] == []
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("embedded_ray")
+def test_the_suite_runs_from_nothing_by_the_manuals_commands(cli, tmp_path, monkeypatch):
+    """Stand-ins take the place of the downloads and the models."""
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    make_suite.write_suite(tmp_path / "hub", make_suite.numbers(0.01))
+    planted.write_corpus(tmp_path)
+    (tmp_path / "hub/corpus.json").write_text(
+        json.dumps(read_lines(tmp_path / "kept.jsonl") + read_lines(tmp_path / "new.jsonl"))
+    )
+    fetch, *generates, run = commands(ROOT / "docs/queries.md")[-4:]
+    (tmp_path / "data").mkdir()
+    for name in fetch[1:]:
+        shutil.copy(tmp_path / "hub" / DOWNLOADS[name].file_name, "data")
+    for arguments in generates:
+        code, output = cli(*arguments, "--size", 150, "--set", f"model.engine={planted.ENGINE}")
+        assert code == 0, output
+    stand_ins = (f"systems.sweep.engine={STANDIN}", "systems.sweep.models=[careful, bold]", f"judge.engine={STANDIN}")
+    code, output = cli(*run, *(f"--set={each}" for each in stand_ins))
+    assert code == 0, output
+    metrics = ragbench.load("results/suite").metrics
+    assert set(metrics["benchmark"][metrics["metric"] == "joint_score"]) == {"crumqs", "uaeval4rag", "multihop_rag"}
+    assert set(metrics["benchmark"][metrics["task"] == "cheatability"]) == {"crumqs", "multihop_rag"}
 
 
 def test_the_readmes_commands_run(tmp_path, server):
@@ -140,6 +182,10 @@ def test_every_config_passes_a_dry_run(path, tmp_path, monkeypatch):
         f'question,response\n"{make_suite.question(queries["fresh"][0], answerable=True)}",a\n'
     )
     shutil.copy(ROOT / "configs/example/hops.jsonl", "data/musique_ans_v1.0_dev.jsonl")
+    if path.stem == "suite":
+        for name in ("crumqs", "uaeval4rag"):
+            withhold_evidence(WithholdConfig(benchmark="data/MultiHopRAG.json", output_dir=f"data/{name}"))
+        shutil.copy("data/crumqs/corpus.jsonl", "data/corpus.json")
     if path.stem == "hotpotqa":
         shutil.copy(public("dire/hotpotqa_199.json"), "data/hotpot_dev_distractor_v1.parquet")
     assert all(model["to_make"] for model in estimate_work(load_config(path), retry_failed=False)["models"])

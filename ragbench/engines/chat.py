@@ -103,6 +103,8 @@ def _worked_reply(prompt: Prompt, example: Example, as_json: bool) -> str:
     reasoned = prompt.reply == "reasoned"
     if prompt.reply == "sentence":
         return example.explanation
+    if prompt.reply == "text":
+        return example.label
     if as_json:
         explanation = {"explanation": example.explanation} if reasoned else {}
         return json.dumps({**explanation, "verdict": example.label}, ensure_ascii=False)

@@ -23,8 +23,14 @@ K = TypeVar("K")
 _FEWEST_WORDS = 6
 # A chunk with more of these characters is a listing, whose many rare terms would attract every chain.
 _CODE, _MOST_CODE = re.compile(r"[`<>{}\[\]=_/\\]"), 0.05
-_RARE_TERMS = 12
-_NEIGHBOURS = 8
+# Figures that aren't years or versions, and names of two words. A model can't answer from memory about small details,
+# so chunks that have them are preferred, up to so many.
+_DETAIL = re.compile(
+    r"(?<![\w.#/-])(?!(?:19|20)\d\d\b)\d[\d,]*+(?:(?:\.\d+)?%|(?![\w-]|\.\d))|(?<=[a-z,] )[A-Z][a-z]+ [A-Z][a-z]+"
+)
+_MOST_DETAILS = 4
+_RARE_TERMS = 30
+_NEIGHBOURS = 6
 # Two chunks with more of their words in common say the same thing, so a question needs only one of them.
 _MOST_OVERLAP = 0.6
 _TRIES = 30
@@ -59,7 +65,8 @@ class Grouping:
         # In a corpus that is mostly code or tables, those are what people ask about.
         usable = prose if 2 * prose.sum() >= usable.sum() else usable
         self._usable = {True: usable & withheld, False: usable & ~withheld}
-        self._starts = {side: np.flatnonzero(mask) for side, mask in self._usable.items()}
+        self._details = np.array([min(len(set(_DETAIL.findall(each.text))), _MOST_DETAILS) for each in index.chunks])
+        self._cumulative_odds = {side: np.cumsum(mask * 3.0**self._details) for side, mask in self._usable.items()}
 
     def groups(self, config: GenerateConfig) -> tuple[list[ChunkGroup], Counter[str]]:
         """Distinct groups, and for each kind how many more were wanted than the corpus gave."""
@@ -83,15 +90,16 @@ class Grouping:
 
     def _chain(self, sides: Sequence[bool], rng: random.Random) -> list[int]:
         """A chunk for each side, withheld or kept, for as long as related ones are found."""
-        if not len(starts := self._starts[sides[0]]):
+        if not (odds := self._cumulative_odds[sides[0]])[-1]:
             return []
-        chain = [int(starts[rng.randrange(len(starts))])]
+        chain = [int(np.searchsorted(odds, rng.random() * odds[-1], side="right"))]
         for side in sides[1:]:
             texts = [self._index.chunks[at].text for at in chain]
+            terms = self._index.rare_terms(self._index.chunks[chain[-1]].with_heading, _RARE_TERMS)
             among = self._usable[side] & ~np.isin(self._cluster, self._cluster[chain])
-            related = self._index.search_terms(self._index.rare_terms(texts[-1], _RARE_TERMS), _NEIGHBOURS, among)
+            related = self._index.search_terms(terms, _NEIGHBOURS, among)
             new = (at for at in related if not any(_restates(self._index.chunks[at].text, each) for each in texts))
-            if (best := next(new, None)) is None:
+            if (best := max(new, key=lambda at: min(int(self._details[at]), _MOST_DETAILS // 2), default=None)) is None:
                 break
             chain.append(best)
         return chain

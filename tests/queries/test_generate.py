@@ -122,7 +122,11 @@ def test_it_names_the_check_that_took_everything_and_a_failed_request_is_tried_a
     ("documents", "settings", "message"),
     [
         ([{"text": "The ferry of Velmora opened to the public in 1911."}], [], "0 documents are kept"),
-        ([{"text": f"Ferry {n} of Velmora opened to the public."} for n in range(2)], [], "too small for partly, fully, answerable"),
+        (
+            [{"text": f"Ferry {n} of Velmora opened to the public."} for n in range(2)],
+            [],
+            "too small for partly, fully, answerable",
+        ),
         ([{"id": 1, "text": "One."}, {"id": 1, "text": "Another."}], [], "different documents have the same id: 1"),
         ([{"id": 1, "text": " "}, {"id": 2, "text": None}], [], "every document is empty"),
         ([{"id": 1, "text": "One."}], ["withhold_from=2024-01-01"], "the document 1 has no date"),
