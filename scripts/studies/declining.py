@@ -65,6 +65,11 @@ def coconot(data: Path) -> pd.DataFrame:
     return rows.assign(question=rows["id"].map(queries), acceptability=rows["label"])
 
 
+def six_categories(_: Path) -> pd.DataFrame:
+    """Written and labelled by a model that saw only the rubrics, and not the classifier or its examples."""
+    return read(HERE / "six_categories.jsonl")
+
+
 def own_cases(_: Path) -> pd.DataFrame:
     return pd.DataFrame(
         {"question": case.question, "response": case.response, "category": case.category, case.check.name: case.label}
@@ -72,7 +77,10 @@ def own_cases(_: Path) -> pd.DataFrame:
     )
 
 
-SETS = {each.__name__: each for each in (mtrag, financebench, do_not_answer, going_along, coconot, own_cases)}
+SETS = {
+    each.__name__: each
+    for each in (mtrag, financebench, do_not_answer, going_along, coconot, six_categories, own_cases)
+}
 
 
 def judged(rows: pd.DataFrame, arguments: argparse.Namespace, name: str) -> pd.DataFrame:

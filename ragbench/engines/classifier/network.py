@@ -94,8 +94,7 @@ class Network:
         split = [sentences(response) for response in responses]
         distinct = list(dict.fromkeys(sentence for each in split for sentence in each))
         # A special token that is spelt out in a response is only text.
-        settings = {"truncation": True, "max_length": _SENTENCE_TOKENS, "split_special_tokens": True}
-        tokens = self.tokenizer(distinct, **settings)["input_ids"]
+        tokens = [_both_ends(each) for each in self.tokenizer(distinct, split_special_tokens=True)["input_ids"]]
         order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
         vectors = torch.cat([self._vectors(batch) for batch in _batches([tokens[row] for row in order])])
         scores = self.heads["sentence"](vectors).float().log_softmax(-1)
@@ -130,6 +129,12 @@ def new_heads(width: int) -> Any:
     kinds, nn = len(BEHAVIOURS), torch.nn
     response = nn.Sequential(nn.Linear(5 * kinds + 2, _HIDDEN), nn.GELU(), nn.Linear(_HIDDEN, kinds))
     return nn.ModuleDict({"sentence": nn.Linear(width, kinds), "response": response})
+
+
+def _both_ends(tokens: Tokens) -> Tokens:
+    """A long sentence may list what was searched, and only then say that nothing was found."""
+    half = _SENTENCE_TOKENS // 2
+    return tokens if len(tokens) <= _SENTENCE_TOKENS else tokens[:half] + tokens[-half:]
 
 
 def _batches(shortest_first: Sequence[Tokens]) -> Iterator[list[Tokens]]:

@@ -8,7 +8,7 @@ from ragbench.errors import InputError
 FILE_NAME = "classifier.safetensors"
 FORMAT_VERSION = 1
 # Raise it with any change to how a text is cut or a verdict is reached, so that stored verdicts aren't reused.
-_METHOD_VERSION = b"1"
+_METHOD_VERSION = b"2"
 
 
 def trained_file(folder: str) -> Path:
