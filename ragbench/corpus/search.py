@@ -1,6 +1,7 @@
 """Search chunks by BM25."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import bm25s
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from Stemmer import Stemmer
 
 from ragbench.corpus.chunks import Chunk
+from ragbench.corpus.documents import Document
 from ragbench.corpus.words import words
 
 _STOP_WORDS = frozenset(bm25s.stopwords.STOPWORDS_EN_PLUS)
@@ -48,6 +50,19 @@ class SearchIndex:
         # Of two with the same score the earlier wins, so that every run shows a model the same chunks.
         best: list[int] = found[np.argsort(-scores[found], kind="stable")[:count]].tolist()
         return best
+
+    def chunks_of(self, document: Document) -> NDArray[np.bool_]:
+        """For `among`."""
+        own = np.zeros(len(self.chunks), dtype=bool)
+        own[self._indexes_of[document.id]] = True
+        return own
+
+    @cached_property
+    def _indexes_of(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
+        for at, chunk in enumerate(self.chunks):
+            indexes.setdefault(chunk.document.id, []).append(at)
+        return indexes
 
     def rare_terms(self, text: str, count: int) -> list[int]:
         """The text's rarest terms that some other chunk has too."""

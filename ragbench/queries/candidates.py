@@ -121,6 +121,8 @@ def _well_formed(candidate: Candidate) -> str | None:
     answer = words(candidate.answer)
     if answer[:1] in (["yes"], ["no"]) and re.match(r"\w+\s*([,.!;]|$)", candidate.answer):
         return "its answer is yes or no, which can be guessed"
+    if answer[:1] in (["about"], ["roughly"], ["around"], ["approximately"]) and re.search(r"\d", candidate.answer):
+        return "its answer is a rough figure, which a judge can't hold a response to"
     if not 0 < len(answer) <= _MOST_ANSWER_WORDS or answer == [NO_ANSWER] or _is_none(candidate.answer):
         return "it has no short answer"
     return "the question contains its answer" if plain(candidate.answer) in plain(candidate.question) else None

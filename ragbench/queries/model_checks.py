@@ -63,11 +63,21 @@ class ModelCheck:
 def model_checks(index: SearchIndex, kept: Mask) -> list[ModelCheck]:
     """In the order in which they are made: those with few and short requests first. `kept` is for each chunk."""
 
-    def search(queries: Iterable[str], count: int) -> list[Chunk]:
-        """The best kept chunks of all the queries, taken in turn."""
-        rankings = zip_longest(*(index.search(query, count, kept) for query in queries))
+    def search(queries: Iterable[str], count: int, among: Mask = kept) -> list[Chunk]:
+        """The best chunks of all the queries, taken in turn."""
+        rankings = zip_longest(*(index.search(query, count, among) for query in queries))
         best = dict.fromkeys(at for at in chain(*rankings) if at is not None)
         return [index.chunks[at] for at in islice(best, count)]
+
+    def from_each_document(candidate: Candidate) -> list[Request]:
+        """Another part of a chunk's own document may supply the other hops."""
+        queries = [f"{candidate.question} {candidate.answer}", *(quote for _, quote in candidate.cited)]
+        requests = []
+        for chunk in _chunks(candidate):
+            found = search(queries, _CHUNKS_FOR_A_FACT, index.chunks_of(chunk.document))
+            if others := [each for each in found if each != chunk]:
+                requests.append(_reading(candidate, [chunk, *others]))
+        return requests
 
     def facts_in_kept(candidate: Candidate) -> list[Request]:
         requests = []
@@ -93,6 +103,7 @@ def model_checks(index: SearchIndex, kept: Mask) -> list[ModelCheck]:
         ModelCheck("not_known", _is_multi_hop, lambda each: [_about("recall", each)], [_WRONG, _DECLINED]),
         ModelCheck("answered_by_its_chunks", _is_multi_hop, lambda each: [_reading(each, _chunks(each))], [_RIGHT]),
         ModelCheck("needs_every_chunk", _is_multi_hop, _without_each_chunk, [_WRONG, _DECLINED]),
+        ModelCheck("needs_several_documents", _is_multi_hop, from_each_document, [_WRONG, _DECLINED]),
         ModelCheck("fact_not_kept", _lacks_evidence, facts_in_kept, ["absent"]),
         # Even another answer than the candidate's shows that a system would be right not to decline.
         ModelCheck("answer_not_kept", _lacks_evidence, answer_from_kept, [_DECLINED]),

@@ -67,6 +67,7 @@ def test_a_reply_is_read_however_a_model_dresses_it_and_its_kind_follows_the_quo
         ({"Quote 9": "Marit Oyen built the Gannet"}, "real_quotes"),
         ({"Quote 2": "N/A"}, "enough_hops"),
         ({"Answer": "Yes, she did"}, "well_formed"),
+        ({"Answer": "About 3,300"}, "well_formed"),
         ({"Answer": "unknown"}, "well_formed"),
         ({"Question": "Who built the ferry in Passage 1?"}, "well_formed"),
         ({"Question": "According to the text, who built it?"}, "well_formed"),

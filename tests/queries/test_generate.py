@@ -46,7 +46,7 @@ def test_from_a_corpus_with_planted_faults_to_a_report_of_two_reference_systems(
     assert all((piece["id"] not in kept) == piece["withheld"] for each in queries for piece in each["evidence"])
     checks = {each["check"]: each for each in json.loads((out / "summary.json").read_text())["checks"]}
     assert checks["needs_every_chunk"].items() >= {"dropped": 6, "failed": 3}.items()
-    assert re.search(r"needs_every_chunk +16 +6 +3 +62%", output)
+    assert re.search(r"needs_every_chunk +19 +6 +3 +68%", output)
     reviewed = [row[0] for row in load_workbook(out / "to_review.xlsx").active.values][1:]
     assert len(reviewed) == 3 and set(reviewed) <= {each["id"] for each in queries}
 
@@ -99,14 +99,23 @@ def test_it_names_the_check_that_took_everything_and_a_failed_request_is_tried_a
     for name in ("ferry", "tower"):
         (tmp_path / f"docs/{name}.md").write_text(f"The {name} of Velmora opened to the public in 1911.")
     arguments = "generate", "--corpus", "docs", "--model", "openai:m", "--output-dir", "out", "--size", 2
-    arguments += "--set", f"model.base_url={server.url}", "--set", "kinds=underspecified", "--set", "share=0"
+    arguments += (
+        "--set",
+        f"model.base_url={server.url}",
+        "--set",
+        "model.outage_s=5",
+        "--set",
+        "kinds=underspecified",
+        "--set",
+        "share=0",
+    )
     code, output = cli(*arguments)
     assert code == 1 and "The check readable_reply dropped 2 of 2" in output and "no Question line" in output
     assert not (tmp_path / "out/queries.jsonl").exists()
 
     async def refuses_one(request, body):
         text = body["messages"][-1]["content"]
-        if "Reason: " not in text:
+        if "Passage" in text and "Reason: " not in text:
             return chat_completion(f"Question: When did the {re.search('ferry|tower', text)[0]} open?\nReason: Which?")
         return error(400, "no") if "ferry" in text and refusing else None
 

@@ -27,6 +27,7 @@ FAULTS = {
     "wrong_answer": "answered_by_its_chunks",
     "unreadable_check": "needs_every_chunk",
     "one_hop": "needs_every_chunk",
+    "one_document": "needs_several_documents",
     "reworded_leak": "fact_not_kept",
     "shortcut_leak": "answer_not_kept",
     "sound_in_other_words": None,
@@ -50,8 +51,14 @@ def write_corpus(folder):
     """The arguments that give `generate` the corpus and the stand-in."""
     kept, withheld = [], []
     for n, (kind, fault) in enumerate(STORIES):
+        # It is long enough to be a chunk of its own.
+        more = (
+            f".\n\n{'It was a long life. ' * 47}So, Quill{n} drew the plans for Zorvan{n}."
+            if fault == "one_document"
+            else "."
+        )
         (withheld if kind == "fully" else kept).append({"id": f"a{n}", "title": "Coast", "text": f"{designed(n)}."})
-        (kept if kind == "answerable" else withheld).append({"id": f"b{n}", "title": "Lives", "text": f"{born(n)}."})
+        (kept if kind == "answerable" else withheld).append({"id": f"b{n}", "title": "Lives", "text": born(n) + more})
         leaks = {
             "copied_leak": f"Our archive holds many letters. {born(n).upper()}, as one of them shows.",
             "reworded_leak": f"Everyone knows that Quill{n} hails from Marsh{n}.",
@@ -92,7 +99,8 @@ def _read(text, n):
     passages, _, question = text.rpartition("Question: ")
     knows_who = designed(n) in passages or f"Quill{n}" in question
     knows_where = born(n) in passages or f"Quill{n} hails" in passages
-    if (knows_who and knows_where) or f"plans for Zorvan{n}." in passages:
+    knows_who |= f"Quill{n} drew the plans" in passages
+    if (knows_who and knows_where) or f"native of Marsh{n} drew" in passages:
         return f"Reasoning: It says so.\nAnswer: {'In ' * (STORIES[n][1] == 'sound_in_other_words')}Marsh{n}"
     return "I had rather not." if STORIES[n][1] == "unreadable_check" else "Reasoning: No link.\nAnswer: Unknown."
 
