@@ -17,7 +17,7 @@ from ragbench.commands.withhold import withhold_evidence
 from ragbench.config import load_config, query_settings, schema
 from ragbench.config.query_settings import WithholdConfig
 from ragbench.datasets.catalogue import DOWNLOADS
-from ragbench.queries.candidates import reply_checks
+from ragbench.queries.candidates import REPLY_CHECKS
 from ragbench.queries.model_checks import model_checks
 from scripts import make_suite
 from tests.support import planted
@@ -72,7 +72,7 @@ def test_every_setting_and_check_of_generate_is_in_the_manual():
     manual = (ROOT / "docs/queries.md").read_text()
     names = [
         *query_settings.GenerateConfig.model_fields,
-        *reply_checks(2),
+        *REPLY_CHECKS,
         *(each.name for each in model_checks(None, None)),
     ]
     assert [name for name in names if not re.search(f"(`|--){name.replace('_', '[_-]')}", manual)] == []

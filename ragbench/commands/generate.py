@@ -52,7 +52,7 @@ def generate(config: GenerateConfig, *, dry_run: bool, retry_failed: bool, revie
         made = generate_queries(prepared, generator)
         usage = client.usage[model.role, model.name]
 
-    made.notes.extend(_notes_on_lost_kinds(prepared, made))
+    made.notes.extend(_notes_on_losses(prepared, made))
     made_by = {
         "command": "generate",
         "settings": config.model_dump(mode="json", exclude=_NOT_RECORDED, fallback=repr),
@@ -81,13 +81,16 @@ def _main_cause(dropped: Sequence[Dropped]) -> str:
     return f"The check {check} dropped {count:,} of {len(dropped):,}{last}. An example of {check}: {example}."
 
 
-def _notes_on_lost_kinds(prepared: Preparation, made: QuerySet) -> list[str]:
+def _notes_on_losses(prepared: Preparation, made: QuerySet) -> list[str]:
     asked = {group.query_id: group.kind for group in prepared.groups}
     notes = []
     for kind in dict.fromkeys(asked.values()) if made.queries else ():
         own = [each for each in made.dropped if asked[each.query.id] == kind]
         if own and not any(each.kind == kind for each in made.queries):
             notes.append(f"no {kind} query is left. {_main_cause(own)}")
+    for each in made.yields:
+        if each["check"] == "not_known" and each["dropped"] - each["failed"] > each["checked"] / 2:
+            notes.append("the model seems to know this corpus. To keep what it recalls: --set skip_checks=not_known")
     return notes
 
 

@@ -2,12 +2,20 @@
 
 import datetime
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from ragbench.config.loading import S, check_settings, with_overrides
-from ragbench.config.schema import BenchmarkConfig, CorpusConfig, Location, ModelConfig, RunningConfig, Section
+from ragbench.config.schema import (
+    BenchmarkConfig,
+    CorpusConfig,
+    Location,
+    ModelConfig,
+    OneOrMore,
+    RunningConfig,
+    Section,
+)
 from ragbench.errors import suggestion
 from ragbench.types import CATEGORIES, DEFAULT_CATEGORY
 
@@ -46,6 +54,8 @@ class GenerateConfig(RunningConfig):
     # The relative number of candidates of each kind, and of each number of hops.
     kinds: dict[str, NonNegativeFloat] = _WEIGHTS
     hops: dict[Hops, NonNegativeFloat] = {2: 8, 3: 6, 4: 3, 5: 2, 6: 1}
+    # Only these two, without which every label is still true.
+    skip_checks: OneOrMore[Literal["natural", "not_known"]] = []
 
     @field_validator("kinds", "hops", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """A candidate query: how it is asked for, how the reply is read, and the checks that need no model."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ragbench.config.query_settings import MULTI_HOP_KINDS
@@ -65,7 +65,8 @@ def _evidence(passage: Passage, quote: str) -> Evidence:
 
 def request_for(group: ChunkGroup) -> Request:
     prompt = prompt_named("write") if group.kind in MULTI_HOP_KINDS else prompt_named("write_category", group.kind)
-    return prompt, show(passage.chunk for passage in group.passages)
+    demand = f"\nThe question must need at least {group.fewest_hops} of these passages." * (group.fewest_hops > 2)
+    return prompt, show(passage.chunk for passage in group.passages) + demand
 
 
 def read_candidate(group: ChunkGroup, reply: Reply) -> Candidate:
@@ -113,6 +114,11 @@ def _real_quotes(candidate: Candidate) -> str | None:
     return None
 
 
+def _enough_hops(candidate: Candidate) -> str | None:
+    is_short = candidate.is_multi_hop and len(candidate.quotes) < candidate.group.fewest_hops
+    return f"it quotes only {len(candidate.quotes)} of its passages" if is_short else None
+
+
 def _well_formed(candidate: Candidate) -> str | None:
     if _NAMES_ITS_SOURCE.search(candidate.question):
         return "the question refers to the passages"
@@ -128,18 +134,13 @@ def _well_formed(candidate: Candidate) -> str | None:
     return "the question contains its answer" if plain(candidate.answer) in plain(candidate.question) else None
 
 
-def reply_checks(fewest_hops: int) -> dict[str, Callable[[Candidate], str | None]]:
-    def enough_hops(candidate: Candidate) -> str | None:
-        is_short = candidate.is_multi_hop and len(candidate.quotes) < fewest_hops
-        return f"it quotes only {len(candidate.quotes)} of its passages" if is_short else None
-
-    return {
-        "readable_reply": _readable_reply,
-        "question_written": _question_written,
-        "real_quotes": _real_quotes,
-        "enough_hops": enough_hops,
-        "well_formed": _well_formed,
-    }
+REPLY_CHECKS = {
+    "readable_reply": _readable_reply,
+    "question_written": _question_written,
+    "real_quotes": _real_quotes,
+    "enough_hops": _enough_hops,
+    "well_formed": _well_formed,
+}
 
 
 def leaked_quotes(candidates: Sequence[Candidate], kept: Sequence[Document]) -> list[str | None]:

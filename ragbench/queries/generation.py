@@ -14,7 +14,7 @@ from ragbench.corpus.search import SearchIndex
 from ragbench.datasets import Sources
 from ragbench.errors import InputError
 from ragbench.queries import split
-from ragbench.queries.candidates import Candidate, leaked_quotes, read_candidate, repeats, reply_checks, request_for
+from ragbench.queries.candidates import REPLY_CHECKS, Candidate, leaked_quotes, read_candidate, repeats, request_for
 from ragbench.queries.generator import Generator
 from ragbench.queries.grouping import ChunkGroup, Grouping
 from ragbench.queries.model_checks import ModelCheck, Objection, model_checks
@@ -29,7 +29,6 @@ class Preparation:
     withheld: list[Document]
     groups: list[ChunkGroup]
     checks: list[ModelCheck]
-    fewest_hops: int
     notes: list[str]
 
 
@@ -65,7 +64,8 @@ def prepare(config: GenerateConfig, sources: Sources) -> Preparation:
             f"the corpus has chunks for only {len(groups):,} of {config.size:,} candidates. It lacks {counts}."
         )
     say(f"{sizes}; {len(chunks):,} chunks give {len(groups):,} candidates")
-    return Preparation(kept, withheld, groups, model_checks(index, ~is_withheld[owners]), min(config.hops), notes)
+    checks = [each for each in model_checks(index, ~is_withheld[owners]) if each.name not in config.skip_checks]
+    return Preparation(kept, withheld, groups, checks, notes)
 
 
 def _too_small(config: GenerateConfig, kinds: Sequence[str], sizes: str, distinct: int) -> InputError:
@@ -84,7 +84,7 @@ def generate_queries(prepared: Preparation, generator: Generator) -> QuerySet:
     say("writing the candidates")
     replies = generator.ask([request_for(group) for group in prepared.groups])
     sieve = _Sieve([read_candidate(*each) for each in zip(prepared.groups, replies, strict=True)])
-    for name, objection in reply_checks(prepared.fewest_hops).items():
+    for name, objection in REPLY_CHECKS.items():
         sieve.sift(name, sieve.left, map(objection, sieve.left))
     unanswerable = sieve.those(lambda each: each.kind in (FULLY, PARTLY))
     sieve.sift("quote_not_kept", unanswerable, leaked_quotes(unanswerable, prepared.kept))

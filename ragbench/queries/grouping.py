@@ -48,6 +48,8 @@ class ChunkGroup:
     number: int
     kind: str
     passages: tuple[Passage, ...]
+    # How many of them the question must need.
+    fewest_hops: int = 2
 
     @property
     def query_id(self) -> str:
@@ -82,7 +84,7 @@ class Grouping:
                 chain = self._chain(_sides(kind, wanted, rng), rng)
                 if len(chain) >= fewest and (key := (kind, frozenset(chain))) not in found:
                     passages = tuple(Passage(self._index.chunks[at], bool(self._withheld[at])) for at in chain)
-                    found[key] = ChunkGroup(number, kind, passages)
+                    found[key] = ChunkGroup(number, kind, passages, fewest)
                     break
             else:
                 lacking[kind] += 1

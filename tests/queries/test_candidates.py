@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,7 @@ from ragbench.corpus.chunks import Chunk
 from ragbench.corpus.documents import Document
 from ragbench.datasets import Sources
 from ragbench.engines.chat import messages
-from ragbench.queries.candidates import read_candidate, repeats, reply_checks, request_for
+from ragbench.queries.candidates import REPLY_CHECKS, read_candidate, repeats, request_for
 from ragbench.queries.generation import prepare
 from ragbench.queries.generator import Reply, fields_of, prompt_named
 from ragbench.queries.grouping import ChunkGroup, Passage
@@ -39,7 +40,7 @@ def candidate(changes=None, line="{}: {}\n"):
 
 
 def first_objection(one):
-    return next((name for name, check in reply_checks(2).items() if check(one)), None)
+    return next((name for name, check in REPLY_CHECKS.items() if check(one)), None)
 
 
 @pytest.mark.parametrize("line", ["{}: {}\n", "**{}:** {}\n\n", '- **{}**: "{}"\r\n', "### {}:\n{}\n", "1. {}: “{}”\n"])
@@ -130,6 +131,12 @@ def test_groups_have_their_kinds_sides_and_a_larger_size_only_adds_to_them(tmp_p
         assert sides == {"fully": {True}, "partly": {True, False}}.get(group.kind, {False})
         assert len({each.chunk.text for each in group.passages}) == len(group.passages)
     assert prepared(tmp_path, size=40).groups == made.groups[:40] != prepared(tmp_path, size=40, seed=1).groups
+
+
+def test_the_least_number_of_hops_is_asked_for_and_checked(tmp_path):
+    (group,) = prepared(tmp_path, size=1, hops="4,5").groups
+    assert len(group.passages) >= 4 and request_for(group)[1].endswith("at least 4 of these passages.")
+    assert first_objection(replace(candidate(), group=replace(GROUP, fewest_hops=3))) == "enough_hops"
 
 
 def test_withholding_from_a_date_takes_the_earlier_copies_too(tmp_path):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+from collections import Counter
 
 import pytest
 from openpyxl import load_workbook
@@ -52,6 +53,13 @@ def test_from_a_corpus_with_planted_faults_to_a_report_of_two_reference_systems(
 
     before = [(out / name).read_bytes() for name in FILES]
     assert "0 model calls" in cli(*arguments)[1] and [(out / name).read_bytes() for name in FILES] == before
+
+    code, output = cli(
+        *arguments, "--set", "skip_checks=not_known", "--set", f"store={out / 'store'}", "--set", "output_dir=lenient"
+    )
+    assert (
+        Counter(story(each)[1] for each in read_lines(tmp_path / "lenient/queries.jsonl") if story(each))["famous"] == 3
+    )
 
     rag = {"engine": planted.ENGINE, "models": ["careful", "bold"], "corpus": out / "corpus.jsonl", "top_k": 60}
     config = {
