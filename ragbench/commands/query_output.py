@@ -1,6 +1,7 @@
 """What `withhold` and `generate` show of the queries that they made."""
 
 import heapq
+import math
 from collections import Counter
 
 from ragbench import files
@@ -11,7 +12,7 @@ from ragbench.report import printing
 
 REVIEW_FILE = "to_review.xlsx"
 
-_NAMES = {FULLY: "fully unanswerable", PARTLY: "partly unanswerable", ANSWERABLE: ANSWERABLE}
+KIND_NAMES = {FULLY: "fully unanswerable", PARTLY: "partly unanswerable", ANSWERABLE: ANSWERABLE}
 _WIDTHS = {"id": 9, "kind": 20, "question": 50, "answer_or_reason": 30, "evidence": 90, "review": 20}
 _REVIEWS = ("good", "unnatural", "needs fewer hops", "wrong answer", "wrong kind")
 
@@ -31,21 +32,22 @@ def show_query_set(made: QuerySet, folder: str) -> None:
     printing.table("Checks", ("Check", "Checked", "Dropped", "Of those, check failed", "Yield"), rows)
     if made.queries:
         counts = Counter((each.kind, each.num_hops) for each in made.queries)
-        hops = sorted({count for _, count in counts if count})
+        hops = sorted({count for _, count in counts}, key=lambda count: count or math.inf)
         kinds = Counter(each.kind for each in made.queries)
         rows = [
-            [_NAMES.get(kind, kind), kinds[kind], *(counts[kind, each] or "" for each in hops)]
-            for kind in dict.fromkeys([*_NAMES, *sorted(kinds)])
+            [KIND_NAMES.get(kind, kind), kinds[kind], *(counts[kind, each] or "" for each in hops)]
+            for kind in dict.fromkeys([*KIND_NAMES, *sorted(kinds)])
             if kinds[kind]
         ]
-        printing.table("Queries", ("Kind", "All", *(f"{each} hop{'s' * (each > 1)}" for each in hops)), rows)
+        printing.table("Queries", ("Kind", "All", *(f"{each or 'No'} hop{'s' * (each != 1)}" for each in hops)), rows)
     printing.line()
     for note in made.notes:
         printing.line(f"note: {note}")
     if made.queries:
         printing.line(
             f"Wrote {len(made.queries):,} queries to {files.join(folder, QUERIES)}. The systems under test must index "
-            f"only {files.join(folder, CORPUS)}: {len(made.kept):,} documents, without {len(made.withheld):,} withheld."
+            f"only {files.join(folder, CORPUS)}, which has {len(made.kept):,} documents. "
+            f"{len(made.withheld):,} are withheld."
         )
 
 
@@ -64,7 +66,7 @@ def write_review_sample(made: QuerySet, folder: str, size: int, seed: int) -> No
 def _cells(query: Query) -> list[str]:
     evidence = "\n\n".join(map(_piece, query.evidence))
     answer = " | ".join(query.answers) or query.reason
-    return [query.id, _NAMES.get(query.kind, query.kind), query.question, answer, evidence, ""]
+    return [query.id, KIND_NAMES.get(query.kind, query.kind), query.question, answer, evidence, ""]
 
 
 def _piece(evidence: Evidence) -> str:

@@ -1,7 +1,7 @@
 """`ragbench withhold`: unanswerable queries from a benchmark that has evidence, with no model."""
 
 from ragbench import files
-from ragbench.commands.query_output import show_query_set
+from ragbench.commands.query_output import KIND_NAMES, show_query_set
 from ragbench.config import load_dotenv
 from ragbench.config.query_settings import MULTI_HOP_KINDS, WithholdConfig
 from ragbench.corpus.documents import read_corpus
@@ -27,7 +27,9 @@ def withhold_evidence(config: WithholdConfig) -> None:
     files.check_writable(config.output_dir)
     made = withhold(questions, documents, config.share, config.seed)
     if absent := [kind for kind in MULTI_HOP_KINDS if not any(each.kind == kind for each in made.queries)]:
-        notes.append(f"no query is {' or '.join(absent)}. Another --share or --seed may give some.")
+        notes.append(
+            f"no query is {' or '.join(KIND_NAMES[each] for each in absent)}. Another --share or --seed may give some."
+        )
     made.notes[:0] = notes
     inputs = {redact(location): sha256 for location, sha256 in sources.hashes.items()}
     settings = config.model_dump(mode="json", exclude={"output_dir"})
@@ -46,8 +48,8 @@ def _questions(config: WithholdConfig, sources: Sources, notes: list[str]) -> li
     benchmark = load_benchmark("benchmark", settings, sources)
     if not any(paragraph.supporting for item in benchmark.items for paragraph in item.paragraphs):
         raise InputError(
-            f"{name}: its questions have no evidence to withhold. Give it an evidence column, or write queries from "
-            "its corpus with `ragbench generate`."
+            f"{name}: its questions have no evidence to withhold. If a column has it, add --set "
+            "benchmark.columns.evidence=NAME. Or write queries from its corpus with `ragbench generate`."
         )
     notes += [each for each in benchmark.notes if "distractors" not in each]
     if any("answerable false" in each for each in benchmark.notes):

@@ -1,10 +1,19 @@
 """The settings of `ragbench withhold` and `ragbench generate`. docs/queries.md describes them."""
 
 import datetime
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from ragbench.config.loading import S, check_settings, with_overrides
 from ragbench.config.schema import (
@@ -24,8 +33,20 @@ OTHER_KINDS = tuple(each for each in CATEGORIES if each != DEFAULT_CATEGORY)
 # Far more multi-hop candidates are dropped, so more of them are written.
 _WEIGHTS = {"fully": 5.0, "partly": 6.0, "answerable": 4.0} | dict.fromkeys(OTHER_KINDS, 1.0)
 
-Share = Annotated[float, Field(ge=0, lt=1)]
-Hops = Annotated[int, Field(ge=2, le=6)]
+
+def _share(share: float) -> float:
+    if not 0 <= share < 1:
+        raise ValueError("must be at least 0 and below 1, such as 0.3 for 30%")
+    return share
+
+
+def _day(given: Any) -> Any:
+    if isinstance(given, int):
+        raise ValueError("must be a day, such as 2025-01-01")
+    return given
+
+
+Share = Annotated[float, AfterValidator(_share)]
 
 
 class WithholdConfig(Section):
@@ -49,11 +70,11 @@ class GenerateConfig(RunningConfig):
     seed: NonNegativeInt = 0
     # There are three ways to say what is withheld.
     share: Share = 0.3
-    withhold_from: datetime.date | None = None
+    withhold_from: Annotated[datetime.date | None, BeforeValidator(_day)] = None
     withheld: CorpusConfig | None = None
     # The relative number of candidates of each kind, and of each number of hops.
     kinds: dict[str, NonNegativeFloat] = _WEIGHTS
-    hops: dict[Hops, NonNegativeFloat] = {2: 8, 3: 6, 4: 3, 5: 2, 6: 1}
+    hops: dict[int, NonNegativeFloat] = {2: 8, 3: 6, 4: 3, 5: 2, 6: 1}
     # Only these two, without which every label is still true.
     skip_checks: OneOrMore[Literal["natural", "not_known"]] = []
 
@@ -62,6 +83,8 @@ class GenerateConfig(RunningConfig):
     def _equal_weights(cls, given: Any) -> Any:
         if isinstance(given, dict):
             return given
+        if span := re.fullmatch(r"(\d)-(\d)", str(given)):
+            given = list(range(int(span[1]), int(span[2]) + 1))
         listed = given if isinstance(given, list) else given.split(",") if isinstance(given, str) else [given]
         return {str(each).strip(): 1 for each in listed}
 
@@ -71,6 +94,8 @@ class GenerateConfig(RunningConfig):
         for kind in (each for each in weights if isinstance(each, str) and each not in _WEIGHTS):
             advice = "Ask for fully and partly." if kind == DEFAULT_CATEGORY else suggestion(kind, _WEIGHTS)
             raise ValueError(f"unknown kind {kind}. {advice}")
+        if any(isinstance(each, int) and not 2 <= each <= 6 for each in weights):
+            raise ValueError("must be from 2 to 6")
         if not any(weights.values()):
             raise ValueError("needs a weight above 0")
         return {key: weight for key, weight in weights.items() if weight}

@@ -11,6 +11,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # The vowel signs of Indic scripts aren't letters to `re`, but they don't end a word.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(rf"\d+(?:\.\d+)+|[{_UNSPACED}]|{_LETTER}+")
+_LINK_TARGET = re.compile(r"\]\([^()\s]*+\)")
 _ASCII_WORD = re.compile(r"\d+(?:\.\d+)+|[a-z0-9]+")
 
 
@@ -22,8 +23,11 @@ def words(text: str) -> list[str]:
 
 
 def plain(text: str) -> str:
-    """Its words with a space on either side of each, so that `plain(a) in plain(b)` matches whole words alone."""
-    return f" {' '.join(words(text))} "
+    """Its words with a space on either side of each, so that `plain(a) in plain(b)` matches whole words alone.
+
+    The targets of Markdown's links are left out, as they are from a quote of the rendered page.
+    """
+    return f" {' '.join(words(_LINK_TARGET.sub(' ', text)))} "
 
 
 def overlap(first: Iterable[str], second: Iterable[str]) -> float:

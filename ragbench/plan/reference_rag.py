@@ -90,20 +90,27 @@ def with_retrievers(systems: Sequence[System], sources: Sources, spool: Spool, n
                 own[benchmark] = retrievers.setdefault((corpus, top_k), Retriever(corpus, top_k, spool))
                 searched[corpus, evaluation] = None
         changed.append(replace(system, retrievers=own))
-    notes += [note for pair in searched for note in (*_notes_on_leaks(*pair), *_notes_on_cut_evidence(*pair))]
+    notes += [note for pair in searched for note in (*_notes_on_wrong_corpus(*pair), *_notes_on_cut_evidence(*pair))]
     return changed
 
 
-def _notes_on_leaks(corpus: _Corpus, evaluation: Evaluation) -> Iterator[str]:
-    """It is easy to give a system the whole corpus, from which nothing was withheld."""
-    items = [each for each in evaluation.items if each.category == DEFAULT_CATEGORY and each.paragraphs]
+def _notes_on_wrong_corpus(corpus: _Corpus, evaluation: Evaluation) -> Iterator[str]:
+    """It is easy to give a system the whole corpus, from which nothing was withheld, or another benchmark's."""
+    items, name = [each for each in evaluation.items if each.paragraphs], evaluation.benchmark.name
     evidence = [{_BYLINE.sub("", each.text) for each in item.paragraphs if each.supporting} for item in items]
     pieces = list(set().union(*evidence))
     held = {pieces[at] for at, _ in occurrences(pieces, (each.text for each in corpus.documents))}
-    if count := sum(own <= held for own in evidence):
+    lacking = [own <= held for item, own in zip(items, evidence, strict=True) if item.category == DEFAULT_CATEGORY]
+    if any(lacking):
         yield (
-            f"{corpus.name} has all the evidence of {count:,} of {evaluation.benchmark.name}'s {len(items):,} "
-            "unanswerable queries, so a right answer counts against a system. Use the corpus that was made with them."
+            f"{corpus.name} has all the evidence of {sum(lacking):,} of {name}'s {len(lacking):,} unanswerable "
+            "queries, so a right answer counts against a system. Use the corpus that was made with them."
+        )
+    answerable = [not own & held for item, own in zip(items, evidence, strict=True) if item.category is None]
+    if 2 * sum(answerable) > len(answerable):
+        yield (
+            f"{corpus.name} has none of the evidence of {sum(answerable):,} of {name}'s {len(answerable):,} answerable "
+            "queries. Is it the right corpus?"
         )
 
 

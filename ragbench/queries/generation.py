@@ -49,7 +49,12 @@ def prepare(config: GenerateConfig, sources: Sources) -> Preparation:
     kept, withheld = split.kept_and_withheld(documents, is_withheld)
     sizes = f"{len(kept):,} documents are kept and {len(withheld):,} withheld"
     if not kept:
-        raise InputError(f"{sizes}. Add documents, or withhold fewer.")
+        dates = sorted(each.date[:10] for each in documents)
+        remedy = f"They are from {dates[0]} to {dates[-1]}." if config.withhold_from else "Add documents."
+        raise InputError(f"{sizes}. {remedy}")
+    if not withheld and (config.withhold_from or not config.share) and {FULLY, PARTLY} & set(config.kinds):
+        setting = "withhold_from" if config.withhold_from else "share"
+        raise InputError(f"{setting} withholds no document. Change it, or leave fully and partly out of kinds.")
 
     chunks = cut_into_chunks(documents, config.corpus.chunk_size)
     numbers = {each.id: number for number, each in enumerate(documents)}
@@ -75,8 +80,9 @@ def _too_small(config: GenerateConfig, kinds: Sequence[str], sizes: str, distinc
         needs += ", withheld ones among them" if {FULLY, PARTLY} & set(kinds) else ""
     others = ",".join(kind for kind in config.kinds if kind not in kinds)
     return InputError(
-        f"the corpus is too small for {', '.join(kinds)} queries, which need {needs}. {sizes.capitalize()}, and "
-        f"{distinct:,} are left without near-duplicates. Add documents{f', or --set kinds={others}' if others else ''}."
+        f"the corpus is too small for {', '.join(kinds)} queries, which need {needs}. {sizes.capitalize()}. "
+        f"With near-duplicates counted once, there are {distinct:,}. "
+        f"Add documents{f', or --set kinds={others}' if others else ''}."
     )
 
 

@@ -1,10 +1,11 @@
 """Withhold part of a benchmark's corpus, and label each question by what the rest really holds."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
+from ragbench.console import shorten
 from ragbench.corpus.documents import Document, content_id
 from ragbench.corpus.near_duplicates import clusters, near_duplicates
 from ragbench.corpus.words import occurrences, plain, words
@@ -22,6 +23,7 @@ CHECKS = {
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')\u201d]?\s+|(?<=[\u3002\uff01\uff1f])|\n\s*\n")
 # A shorter sentence, such as "He was born in London.", turns up in unrelated documents.
 _TELLING_WORDS = 8
+_RUN_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,10 @@ def withhold(questions: Sequence[Question], documents: Sequence[Document], share
     if not kept:
         raise InputError("every document would be withheld. Lower --share.")
 
-    clues = list(dict.fromkeys(clue for one in questions for clue in one.unknown))
-    holders: dict[str, set[str]] = {clue: set() for clue in clues}
-    for clue, at in occurrences(clues, (f"{each.title}\n{each.text}" for each in kept)):
-        holders[clues[clue]].add(kept[at].text)
+    clues = _holders(
+        (clue for one in questions for clue in one.unknown), (f"{each.title} {each.text}" for each in kept)
+    )
+    holders = {clue: {kept[at].text for at in own} for clue, own in clues.items()}
     labelled = [
         _label(one, [traces[piece].located(piece, documents, withheld) for piece in own], holders)
         for one, own in zip(questions, pieces, strict=True)
@@ -85,41 +87,60 @@ class _Trace:
     """The documents in which a piece of evidence is found."""
 
     whole: set[int]
-    # For each of its sentences, the documents that have it.
-    sentences: list[set[int]]
-    titled: set[int]
+    # Those that have its title, one of its sentences or, if none has it whole, a run of its words.
+    partial: set[int]
+    # Runs cover all its words, as in a corpus that is already cut into chunks.
+    is_in_parts: bool = False
 
     @property
     def anywhere(self) -> set[int]:
-        return self.whole.union(self.titled, *self.sentences)
+        return self.whole | self.partial
 
     def located(self, piece: Evidence, documents: Sequence[Document], withheld: Mask) -> Evidence | None:
-        """The piece with its document, and whether it is withheld. None if the kept corpus has only some of it."""
-        # A corpus that is already cut into chunks may have a paragraph's sentences in several.
-        holding = self.whole or (self.sentences[0] if self.sentences and all(self.sentences) else set())
+        """The piece with its document, and whether it is withheld. None if the kept corpus may or may not hold it."""
+        if not self.anywhere:
+            return replace(piece, withheld=True) if len(words(piece.text)) >= _TELLING_WORDS else None
         is_withheld = all(withheld[at] for at in self.anywhere)
-        if not (is_withheld or holding):
+        if not (is_withheld or self.whole or self.is_in_parts):
             return None
-        own = min(holding & self.titled or holding or self.anywhere, default=None)
-        return replace(piece, id="" if own is None else documents[own].id, withheld=is_withheld)
+        own = min(self.whole or self.partial, key=lambda at: (documents[at].title != piece.title, at))
+        return replace(piece, id=documents[own].id, withheld=is_withheld)
 
 
 def _traces(pieces: Sequence[Evidence], documents: Sequence[Document]) -> dict[Evidence, _Trace]:
-    sentences = [
-        [each for each in _SENTENCE_END.split(one.text) if len(words(each)) >= _TELLING_WORDS] for one in pieces
-    ]
-    phrases = list(dict.fromkeys(chain((each.text for each in pieces), *sentences)))
-    found: dict[str, set[int]] = {phrase: set() for phrase in phrases}
-    for phrase, at in occurrences(phrases, (each.text for each in documents)):
-        found[phrases[phrase]].add(at)
     titled: dict[str, set[int]] = {}
     for at, document in enumerate(documents):
-        if document.title:
+        if words(document.title):
             titled.setdefault(plain(document.title), set()).add(at)
-    return {
-        piece: _Trace(found[piece.text], [found[each] for each in own], titled.get(plain(piece.title), set()))
-        for piece, own in zip(pieces, sentences, strict=True)
+    if 2 * sum(plain(each.text) in titled for each in pieces) > len(pieces):
+        raise InputError("the evidence holds the documents' titles. Give it the text that answers each question.")
+    sentences = {
+        one: [each for each in _SENTENCE_END.split(one.text) if len(words(each)) >= _TELLING_WORDS] for one in pieces
     }
+    found = _holders(chain((each.text for each in pieces), *sentences.values()), (each.text for each in documents))
+    runs = {each: _runs(each.text) for each in pieces if not found[each.text]}
+    found |= _holders(chain(*runs.values()), (each.text for each in documents))
+    traces = {}
+    for piece in pieces:
+        own = runs.get(piece, [])
+        partial = titled.get(plain(piece.title), set()).union(*(found[each] for each in (*sentences[piece], *own)))
+        covered = {start + step for start, run in enumerate(own) if found[run] for step in range(_RUN_WORDS)}
+        traces[piece] = _Trace(found[piece.text], partial, len(covered) == len(own) + _RUN_WORDS - 1)
+    return traces
+
+
+def _runs(text: str) -> list[str]:
+    own = plain(text).split()
+    return [" ".join(own[start : start + _RUN_WORDS]) for start in range(len(own) - _RUN_WORDS + 1)]
+
+
+def _holders(phrases: Iterable[str], texts: Iterable[str]) -> dict[str, set[int]]:
+    """For each phrase, the indexes of the texts that have it."""
+    found: dict[str, set[int]] = {phrase: set() for phrase in phrases}
+    distinct = list(found)
+    for phrase, at in occurrences(distinct, texts):
+        found[distinct[phrase]].add(at)
+    return found
 
 
 def _links(documents: Sequence[Document], traces: dict[Evidence, _Trace]) -> Iterator[tuple[int, int]]:
@@ -130,12 +151,15 @@ def _links(documents: Sequence[Document], traces: dict[Evidence, _Trace]) -> Ite
 
 
 def _notes_on_absent(traces: dict[Evidence, _Trace]) -> list[str]:
-    absent = sum(not trace.anywhere for trace in traces.values())
-    if absent and absent == len(traces):
+    absent = [piece for piece, trace in traces.items() if not trace.anywhere]
+    if not absent:
+        return []
+    if not any(trace.whole or trace.is_in_parts for trace in traces.values()):
         raise InputError("the corpus has none of the benchmark's evidence. Is it the benchmark's corpus?")
-    return [f"{absent:,} of {len(traces):,} pieces of evidence are in no document, and count as withheld."] * bool(
-        absent
-    )
+    return [
+        f"{len(absent):,} of {len(traces):,} pieces of evidence are in no document, and count as withheld. If the "
+        f"corpus has them in other words, their questions' labels are wrong. One is: {shorten(absent[0].text, 200)}"
+    ]
 
 
 def _label(question: Question, located: list[Evidence | None], holders: dict[str, set[str]]) -> Query | Dropped:
@@ -148,7 +172,9 @@ def _label(question: Question, located: list[Evidence | None], holders: dict[str
         kind = FULLY if item.category == DEFAULT_CATEGORY else item.category
         return replace(query, kind=kind, answers=(), reason=item.reason or "")
     if len(evidence) < len(located):
-        return Dropped(query, "evidence_clear", "a kept document has the title or some sentences of its evidence")
+        return Dropped(
+            query, "evidence_clear", "the kept corpus has only traces of its evidence, or that is too short to tell"
+        )
     withheld = [each.withheld for each in evidence]
     if not question.unknown:
         return replace(query, kind=extent(withheld))

@@ -54,6 +54,11 @@ def test_it_gets_the_best_chunks_for_a_plain_question_and_none_for_a_probe(tmp_p
     assert any("has all the evidence of 1 of made's 1 unanswerable" in note for note in plan.notes)
 
 
+def test_another_benchmarks_corpus_gets_a_note(tmp_path):
+    plan = planned(tmp_path, ["equivalence"], corpus=write_lines(tmp_path / "other.jsonl", [{"text": "Else."}]))[0]
+    assert any("has none of the evidence of 1 of made's 1 answerable" in note for note in plan.notes)
+
+
 def test_a_template_of_its_own_places_the_chunks(tmp_path):
     shown = planned(tmp_path, ["equivalence"], prompt="Q: {question}\n{context}")[2]
     assert shown == [("", f"Q: Which ferry is the Gannet {{context}}?\n[1] Boats (2020)\n{FERRY}\n\n[2] {TOWER}")]

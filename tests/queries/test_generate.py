@@ -148,7 +148,10 @@ def test_it_names_the_check_that_took_everything_and_a_failed_request_is_tried_a
         ([{"id": 1, "text": " "}, {"id": 2, "text": None}], [], "every document is empty"),
         ([{"id": 1, "text": "One."}], ["withhold_from=2024-01-01"], "the document 1 has no date"),
         ([{"text": "One."}], ["kinds=out-of-database"], "Ask for fully and partly"),
-        ([{"text": "One."}], ["hops=[1, 2]"], "greater than or equal to 2"),
+        ([{"text": "One."}], ["hops=[1, 2]"], "must be from 2 to 6"),
+        ([{"text": "One."}], ["share=30"], "such as 0.3 for 30%"),
+        ([{"text": "One."}], ["share=0", "hops=2-4"], "share withholds no document"),
+        ([{"text": "One.", "date": "2024-05-06"}], ["withhold_from=2020-01-01"], "from 2024-05-06 to 2024-05-06"),
         ([{"text": "One."}], ["share=0.5", "withheld=new"], "only one of share, withhold_from and withheld"),
     ],
 )

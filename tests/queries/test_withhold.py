@@ -97,6 +97,29 @@ def test_with_a_corpus_evidence_is_found_however_it_is_typed_and_a_doubtful_ques
     assert code == 2 and "has none of the benchmark's evidence" in output
 
 
+def test_links_and_chunks_in_a_corpus_make_no_answerable_question_unanswerable(cli, tmp_path):
+    documents = {
+        "linked": fact(1).replace("item1", "[item1](../items/1.md)"),
+        "first half": fact(2),
+        "second half": fact(3),
+        "cut in a word": fact(4)[:-12],
+    }
+    evidence = {"linked": fact(1), "chunked": f"{fact(2)} {fact(3)}", "cut": fact(4), "short": "Lost.", "gone": fact(5)}
+    questions = [
+        {"id": name, "question": f"{name}?", "answer": "a", "evidence": text} for name, text in evidence.items()
+    ]
+    corpus = write_lines(tmp_path / "docs.jsonl", [{"title": name, "text": text} for name, text in documents.items()])
+    arguments = "--corpus", corpus, "--output-dir", "out", "--share", 0
+    code, output = cli("withhold", write_lines(tmp_path / "qa.jsonl", questions), *arguments)
+    assert code == 0 and "labels are wrong" in output
+    labels = {each["id"]: each["unanswerable"] for each in read_lines(tmp_path / "out/queries.jsonl")}
+    assert labels == {"linked": None, "chunked": None, "gone": "fully"}
+
+    titles = write_lines(tmp_path / "titles.jsonl", [{"question": "Q?", "answer": "a", "evidence": list(documents)}])
+    code, output = cli("withhold", titles, *arguments)
+    assert code == 2 and "holds the documents' titles" in output
+
+
 def musique_row(name, steps, lacking=None):
     paragraphs = [
         {"idx": n, "title": f"T{n}", "paragraph_text": fact(n), "is_supporting": lacking is None and n in steps}

@@ -36,7 +36,7 @@ def _reader(file: BenchmarkFile) -> RowReader:
     def read(row: Row) -> Item:
         category = read_category(row.get(category_column)) if category_column else None
         extent = _extent(row.get(extent_column), category)
-        evidence = [_piece(each) for each in cells.entries(row.get(evidence_column), "evidence")]
+        evidence = [_piece(each) for each in _pieces(row.get(evidence_column))]
         # A query of the other five categories was only prompted by its evidence, which doesn't answer it.
         if category not in (None, DEFAULT_CATEGORY):
             evidence = []
@@ -65,6 +65,18 @@ def _extent(cell: Any, category: str | None) -> str:
             f"Make the category {DEFAULT_CATEGORY}, or empty unanswerable."
         )
     return extent
+
+
+def _pieces(cell: Any) -> list[Any]:
+    """Several lines in one cell could be one piece or many."""
+    try:
+        return cells.entries(cell, "evidence")
+    except CellError:
+        if isinstance(cell, str) and "\n" not in cell.strip() and not cell.lstrip().startswith(("[", "{")):
+            return [cell]
+        raise CellError(
+            f'evidence is {cells.shown(cell)}. Write it as a JSON list: ["One piece.", "Another."]'
+        ) from None
 
 
 def _piece(given: Any) -> dict[str, str]:
