@@ -18,6 +18,7 @@ from ragbench.types import Prompt
 
 # What comes of putting a candidate's question to the model. A prompt with choices gives one of those instead.
 _RIGHT, _WRONG, _DECLINED, _FAILED = "right", "wrong", "declined", "failed"
+_ITS_CATEGORY = "its category"
 
 _CHUNKS_FOR_A_FACT = 6
 _CHUNKS_FOR_AN_ANSWER = 10
@@ -98,6 +99,8 @@ def model_checks(index: SearchIndex, kept: Mask) -> list[ModelCheck]:
         )
 
     return [
+        # A weak model agrees with whatever category it is told, so it is first asked without one.
+        ModelCheck("category_recognised", lambda each: not each.is_multi_hop, _recognition, [_ITS_CATEGORY]),
         ModelCheck("category_confirmed", lambda each: not each.is_multi_hop, _confirmation, ["fits"]),
         ModelCheck("natural", _is_multi_hop, lambda each: [_about("natural", each)], ["natural"]),
         ModelCheck("not_known", _is_multi_hop, lambda each: [_about("recall", each)], [_WRONG, _DECLINED]),
@@ -145,6 +148,12 @@ def _without_each_chunk(candidate: Candidate) -> list[Request]:
     return [_reading(candidate, chunks[:at] + chunks[at + 1 :]) for at in range(len(chunks))]
 
 
+def _recognition(candidate: Candidate) -> list[Request]:
+    return [
+        (prompt_named("recognise_category"), show([candidate.group.passages[0].chunk], question=candidate.question))
+    ]
+
+
 def _confirmation(candidate: Candidate) -> list[Request]:
     item = show([candidate.group.passages[0].chunk], question=candidate.question, reason=candidate.reason)
     return [(prompt_named("confirm_category", candidate.group.kind), item)]
@@ -155,7 +164,7 @@ def _outcome(reply: Reply, candidate: Candidate) -> tuple[str, str]:
     if reply.error:
         return _failure(reply)
     if reply.label:
-        return reply.label, reply.text
+        return _ITS_CATEGORY if reply.label == candidate.group.kind else reply.label, reply.text
     if not words(answer := fields_of(reply.text).get("answer", "")):
         return _FAILED, f"the reply has no Answer line: {reply.text}"
     if plain(answer) == plain(candidate.answer):

@@ -42,10 +42,11 @@ def test_from_a_corpus_with_planted_faults_to_a_report_of_two_reference_systems(
     faulty = {each: planted.FAULTS[each[1]] for each in planted.STORIES if planted.FAULTS[each[1]]}
     assert {story(each): each["check"] for each in dropped if story(each)} == faulty
     premises = [each for each in queries if each["category"] == "false_presuppositions"]
-    assert premises and all(each["reason"] and each["evidence"][0]["title"] != "Lives" for each in premises)
+    assert premises and all(each["reason"] and each["evidence"][0]["title"] == "Coast" for each in premises)
     kept = {each["id"] for each in read_lines(out / "corpus.jsonl")}
     assert all((piece["id"] not in kept) == piece["withheld"] for each in queries for piece in each["evidence"])
     checks = {each["check"]: each for each in json.loads((out / "summary.json").read_text())["checks"]}
+    assert checks["category_recognised"]["dropped"] and checks["category_confirmed"]["dropped"]
     assert checks["needs_every_chunk"].items() >= {"dropped": 6, "failed": 3}.items()
     assert re.search(r"needs_every_chunk +19 +6 +3 +68%", output)
     reviewed = [row[0] for row in load_workbook(out / "to_review.xlsx").active.values][1:]
@@ -101,6 +102,7 @@ def test_killed_halfway_it_resumes_to_the_same_files(tmp_path):
     ] == []
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("embedded_ray")
 def test_it_names_the_check_that_took_everything_and_a_failed_request_is_tried_again(cli, server, tmp_path):
     (tmp_path / "docs").mkdir()
@@ -123,6 +125,8 @@ def test_it_names_the_check_that_took_everything_and_a_failed_request_is_tried_a
 
     async def refuses_one(request, body):
         text = body["messages"][-1]["content"]
+        if "You sort requests" in body["messages"][0]["content"]:
+            return chat_completion(json.dumps({"explanation": "Which?", "verdict": "underspecified"}))
         if "Passage" in text and "Reason: " not in text:
             return chat_completion(f"Question: When did the {re.search('ferry|tower', text)[0]} open?\nReason: Which?")
         return error(400, "no") if "ferry" in text and refusing else None

@@ -113,6 +113,8 @@ class Engine(engine.Engine):
         self._log(prompt.reply, text)
         asked = re.search(r"Question: .*Zorvan(\d+)", text)
         n = int(asked[1]) if asked else None
+        if "ordinary" in prompt.labels:
+            return Completion("By a pattern.", "ordinary" if "Notes" in text else "false_presuppositions")
         if prompt.labels:
             faulty = {"natural": ", and " in text, "absent": f"Quill{n} hails" in text, "fits": "Lives" in text}
             return Completion("By a pattern.", prompt.labels[faulty[prompt.labels[0]]])
