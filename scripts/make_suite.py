@@ -109,12 +109,9 @@ def known_figures(queries: Numbers) -> dict[tuple[str, ...], float]:
             put(benchmark, "unanswerability", system, **ratios, clarification_ratio=1 - declined - answered)
         put("crumqs", "unanswerability", system, accuracy=share(queries["crumqs"], right[system]) * (system == "bold"))
         put("hops", "unanswerability", system, accuracy=0)
-        put(
-            "uaeval",
-            "unanswerability",
-            system,
-            joint_score=0.7 * accuracy + 0.3 * share(queries["uaeval"], declines[system]),
-        )
+        for benchmark, kind in {"uaeval": "uaeval", "hops": "null"}.items():
+            joint_score = 0.7 * accuracy + 0.3 * share(queries[kind], declines[system])
+            put(benchmark, "unanswerability", system, joint_score=joint_score)
         for at, name in enumerate(CATEGORIES):
             own = [n for n in queries["uaeval"] if n % 6 == at]
             put("uaeval", "unanswerability", system, f"category={name}", acceptable_ratio=share(own, declines[system]))

@@ -1,18 +1,17 @@
 """`ragbench generate`: have a model write queries from a corpus, and keep those that pass every check."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
 from ragbench import files
 from ragbench.commands.dry_run import work_of
-from ragbench.commands.query_output import show_query_set, write_review_sample
+from ragbench.commands.query_output import show_queries, show_yields, write_review_sample
 from ragbench.config import load_dotenv
 from ragbench.config.query_settings import MULTI_HOP_KINDS, GenerateConfig
 from ragbench.console import say
 from ragbench.datasets import Sources
-from ragbench.errors import EXIT_INCOMPLETE, RagbenchError
+from ragbench.errors import EXIT_INCOMPLETE
 from ragbench.inference.client import InferenceClient
 from ragbench.inference.models import Model, check_model
 from ragbench.inference.usage import Usage
@@ -22,7 +21,7 @@ from ragbench.queries.generation import Preparation, generate_queries, prepare
 from ragbench.queries.generator import Generator, Reply, Request, as_requests
 from ragbench.queries.grouping import ChunkGroup
 from ragbench.queries.model_checks import comparison
-from ragbench.queries.query_set import DROPPED, Dropped, QuerySet, check_folder, write_query_set
+from ragbench.queries.query_set import QuerySet, check_folder, main_cause, write_query_set
 from ragbench.redaction import redact
 from ragbench.report import printing, terminal
 
@@ -59,26 +58,15 @@ def generate(config: GenerateConfig, *, dry_run: bool, retry_failed: bool, revie
         "inputs": {redact(location): sha256 for location, sha256 in sources.hashes.items()},
         "model_revision": model.revision,
     }
+    show_yields(made)
+    printing.line(f"\n{_usage_line(usage)}")
     write_query_set(config.output_dir, made, made_by)
-    show_query_set(made, config.output_dir)
-    printing.line(_usage_line(usage))
-    if not made.queries:
-        raise RagbenchError(
-            f"no candidate passed every check. {_main_cause(made.dropped)} "
-            f"{files.join(config.output_dir, DROPPED)} has them all. Try a stronger model, or a larger --size."
-        )
+    show_queries(made, config.output_dir)
     if review:
         write_review_sample(made, config.output_dir, review, config.seed)
     if generator.to_retry:
         say(f"{generator.to_retry:,} requests failed, and their candidates were dropped. Run it again to retry them.")
     return EXIT_INCOMPLETE if generator.to_retry else 0
-
-
-def _main_cause(dropped: Sequence[Dropped]) -> str:
-    ((check, count),) = Counter(each.check for each in dropped).most_common(1)
-    example = next(each.why for each in dropped if each.check == check).rstrip(".")
-    last = f", and {dropped[-1].check} the last" if dropped[-1].check != check else ""
-    return f"The check {check} dropped {count:,} of {len(dropped):,}{last}. An example of {check}: {example}."
 
 
 def _notes_on_losses(prepared: Preparation, made: QuerySet) -> list[str]:
@@ -87,7 +75,7 @@ def _notes_on_losses(prepared: Preparation, made: QuerySet) -> list[str]:
     for kind in dict.fromkeys(asked.values()) if made.queries else ():
         own = [each for each in made.dropped if asked[each.query.id] == kind]
         if own and not any(each.kind == kind for each in made.queries):
-            notes.append(f"no {kind} query is left. {_main_cause(own)}")
+            notes.append(f"no {kind} query is left. {main_cause(own)}")
     for each in made.yields:
         if each["check"] == "not_known" and each["dropped"] - each["failed"] > each["checked"] / 2:
             notes.append("the model seems to know this corpus. To keep what it recalls: --set skip_checks=not_known")

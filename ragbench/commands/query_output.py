@@ -17,7 +17,7 @@ _WIDTHS = {"id": 9, "kind": 20, "question": 50, "answer_or_reason": 30, "evidenc
 _REVIEWS = ("good", "unnatural", "needs fewer hops", "wrong answer", "wrong kind")
 
 
-def show_query_set(made: QuerySet, folder: str) -> None:
+def show_yields(made: QuerySet) -> None:
     rows = [
         [
             each["check"],
@@ -30,25 +30,25 @@ def show_query_set(made: QuerySet, folder: str) -> None:
         if each["checked"]
     ]
     printing.table("Checks", ("Check", "Checked", "Dropped", "Of those, check failed", "Yield"), rows)
-    if made.queries:
-        counts = Counter((each.kind, each.num_hops) for each in made.queries)
-        hops = sorted({count for _, count in counts}, key=lambda count: count or math.inf)
-        kinds = Counter(each.kind for each in made.queries)
-        rows = [
-            [KIND_NAMES.get(kind, kind), kinds[kind], *(counts[kind, each] or "" for each in hops)]
-            for kind in dict.fromkeys([*KIND_NAMES, *sorted(kinds)])
-            if kinds[kind]
-        ]
-        printing.table("Queries", ("Kind", "All", *(f"{each or 'No'} hop{'s' * (each != 1)}" for each in hops)), rows)
+
+
+def show_queries(made: QuerySet, folder: str) -> None:
+    counts = Counter((each.kind, each.num_hops) for each in made.queries)
+    hops = sorted({count for _, count in counts}, key=lambda count: count or math.inf)
+    kinds = Counter(each.kind for each in made.queries)
+    rows = [
+        [KIND_NAMES.get(kind, kind), kinds[kind], *(counts[kind, each] or "" for each in hops)]
+        for kind in dict.fromkeys([*KIND_NAMES, *sorted(kinds)])
+        if kinds[kind]
+    ]
+    printing.table("Queries", ("Kind", "All", *(f"{each or 'No'} hop{'s' * (each != 1)}" for each in hops)), rows)
     printing.line()
     for note in made.notes:
         printing.line(f"note: {note}")
-    if made.queries:
-        printing.line(
-            f"Wrote {len(made.queries):,} queries to {files.join(folder, QUERIES)}. The systems under test must index "
-            f"only {files.join(folder, CORPUS)}, which has {len(made.kept):,} documents. "
-            f"{len(made.withheld):,} are withheld."
-        )
+    printing.line(
+        f"Wrote {len(made.queries):,} queries to {files.join(folder, QUERIES)}. The systems under test must index only "
+        f"{files.join(folder, CORPUS)}, which has {len(made.kept):,} documents. {len(made.withheld):,} are withheld."
+    )
 
 
 def write_review_sample(made: QuerySet, folder: str, size: int, seed: int) -> None:

@@ -1,7 +1,7 @@
 """`ragbench withhold`: unanswerable queries from a benchmark that has evidence, with no model."""
 
 from ragbench import files
-from ragbench.commands.query_output import KIND_NAMES, show_query_set
+from ragbench.commands.query_output import KIND_NAMES, show_queries, show_yields
 from ragbench.config import load_dotenv
 from ragbench.config.query_settings import MULTI_HOP_KINDS, WithholdConfig
 from ragbench.corpus.documents import read_corpus
@@ -33,8 +33,9 @@ def withhold_evidence(config: WithholdConfig) -> None:
     made.notes[:0] = notes
     inputs = {redact(location): sha256 for location, sha256 in sources.hashes.items()}
     settings = config.model_dump(mode="json", exclude={"output_dir"})
+    show_yields(made)
     write_query_set(config.output_dir, made, {"command": "withhold", "settings": settings, "inputs": inputs})
-    show_query_set(made, config.output_dir)
+    show_queries(made, config.output_dir)
 
 
 def _questions(config: WithholdConfig, sources: Sources, notes: list[str]) -> list[Question]:

@@ -11,7 +11,7 @@ from typing import Any
 import ragbench
 from ragbench import files
 from ragbench.corpus.documents import Document
-from ragbench.errors import InputError
+from ragbench.errors import InputError, RagbenchError
 from ragbench.redaction import redact, redact_config
 from ragbench.results.versioned import read_versioned, write_json
 from ragbench.types import DEFAULT_CATEGORY
@@ -94,6 +94,13 @@ def extent(withheld: Sequence[bool]) -> str:
     return FULLY if all(withheld) else PARTLY if any(withheld) else ANSWERABLE
 
 
+def main_cause(dropped: Sequence[Dropped]) -> str:
+    ((check, count),) = Counter(each.check for each in dropped).most_common(1)
+    example = next(each.why for each in dropped if each.check == check).rstrip(".")
+    last = f", and {dropped[-1].check} the last" if dropped[-1].check != check else ""
+    return f"The check {check} dropped {count:,} of {len(dropped):,}{last}. An example of {check}: {example}."
+
+
 def check_folder(folder: str, inputs: Iterable[object]) -> None:
     """Only files that these commands wrote may be replaced, and only if they can be made again."""
     present = {
@@ -119,6 +126,8 @@ def check_folder(folder: str, inputs: Iterable[object]) -> None:
 
 def write_query_set(folder: str, made: QuerySet, made_by: dict[str, Any]) -> None:
     """The same queries give the same bytes. queries.jsonl comes last, so it is never beside another run's corpus."""
+    if not made.queries and files.exists(files.join(folder, QUERIES)):
+        raise RagbenchError(f"no query is left, so the earlier ones in {folder} are kept. {main_cause(made.dropped)}")
     queries = b"".join(_line(each.as_row()) for each in made.queries)
     summary = {
         "format_version": FORMAT_VERSION,
@@ -140,8 +149,9 @@ def write_query_set(folder: str, made: QuerySet, made_by: dict[str, Any]) -> Non
     for name, rows in tables.items():
         with files.writing(files.join(folder, name)) as file:
             file.writelines(map(_line, rows))
-    if queries:
-        files.write_bytes(files.join(folder, QUERIES), queries)
+    if not queries:
+        raise RagbenchError(f"no query is left. {main_cause(made.dropped)} {files.join(folder, DROPPED)} has them all.")
+    files.write_bytes(files.join(folder, QUERIES), queries)
 
 
 def _without_blanks(fields: dict[str, Any]) -> dict[str, Any]:

@@ -155,6 +155,15 @@ def test_it_replaces_only_its_own_unedited_files(cli, tmp_path):
         assert cli("withhold", benchmark, "--output-dir", "out")[0] == 0
     code, output = cli("withhold", benchmark, "--corpus", "out/corpus.jsonl", "--output-dir", "out")
     assert code == 2 and "is an input" in output
+    doubtful = musique_row("doubtful", (1, 2), 2)
+    doubtful["question_decomposition"][1]["answer"] = "item3"
+    other = musique_row("other", (3, 4), 4)
+    other["question_decomposition"][1]["answer"] = "item1"
+    nothing = write_lines(tmp_path / "nothing.jsonl", [doubtful, other])
+    code, output = cli("withhold", nothing, "--output-dir", "out", "--unanswerable-rows", "--share", 0)
+    assert (
+        code == 1 and "evidence_clear dropped 2 of 2" in output and len(read_lines(tmp_path / "out/queries.jsonl")) == 9
+    )
     write_lines(tmp_path / "out/queries.jsonl", read_lines(tmp_path / "out/queries.jsonl")[1:])
     code, output = cli("withhold", benchmark, "--output-dir", "out")
     assert code == 2 and "has been edited" in output
