@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import bm25s
 import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
@@ -12,20 +11,22 @@ from ragbench.corpus.chunks import Chunk
 from ragbench.corpus.documents import Document
 from ragbench.corpus.words import words
 
-_STOP_WORDS = frozenset(bm25s.stopwords.STOPWORDS_EN_PLUS)
-
 
 class SearchIndex:
     """A term is the English stem of a word that isn't a stop word. A chunk's heading is searched with its text."""
 
     def __init__(self, chunks: Sequence[Chunk]) -> None:
+        # It imports numba where that is installed, and vLLM 0.32 then fails to load in the same process.
+        import bm25s
+
         self.chunks = chunks
+        self._stop_words = frozenset(bm25s.stopwords.STOPWORDS_EN_PLUS)
         self._stemmer = Stemmer("english")
         self._term_ids: dict[str, int] = {}
         term_of_word: dict[str, int] = {}
         terms = []
         for chunk in chunks:
-            own = [word for word in words(chunk.with_heading) if word not in _STOP_WORDS]
+            own = [word for word in words(chunk.with_heading) if word not in self._stop_words]
             for word in own:
                 if word not in term_of_word:
                     term_of_word[word] = self._term_ids.setdefault(self._stemmer.stemWord(word), len(self._term_ids))
@@ -70,5 +71,5 @@ class SearchIndex:
         return sorted(shared, key=lambda term: int(self._chunks_with[term]))[:count]
 
     def _terms(self, text: str) -> list[int]:
-        stems = self._stemmer.stemWords([word for word in words(text) if word not in _STOP_WORDS])
+        stems = self._stemmer.stemWords([word for word in words(text) if word not in self._stop_words])
         return [self._term_ids[stem] for stem in stems if stem in self._term_ids]
