@@ -24,7 +24,7 @@ from ragbench.types import ALL_SYSTEMS
 _SCRIPTS = ("dom.js", "theme.js", "charts.js", "columns.js", "filters.js", "responses.js", "browser.js")
 
 
-def render_html(summary: Summary, groups: Sequence[Group]) -> str:
+def render_html(summary: Summary, groups: Sequence[Group], traces: object = None) -> str:
     evaluations = list(by_evaluation(groups).values())
     coverage = [each for peers in evaluations for each in coverage_of(peers)]
     # The source map isn't shipped, and a browser's developer tools would ask for it.
