@@ -21,7 +21,7 @@ _URL_QUERY = re.compile(r"(https?://[^\s?]+)\?(?!api-version=[\w-]{1,18}(?!\S))\
 # The password in a database's address, as a URL or as `name=value` pairs.
 _PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|\b(?:password|pwd)=([^\s;&]+)", re.IGNORECASE)
 # The settings that a user fills freely, and that ragbench hands on.
-_HANDED_ON = ("params", "options")
+_HANDED_ON = ("params", "options", "grid")
 # A variable with a shorter value is a placeholder such as "EMPTY", and hiding that would mangle messages.
 _SHORTEST_SECRET = 8
 # A shorter secret may be an ordinary word, and hiding that would change a response's score.

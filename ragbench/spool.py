@@ -7,7 +7,7 @@ hold only their ids, and whoever needs the text reads it back a piece at a time.
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -52,9 +52,7 @@ class Spool:
 
     def add_lists(self, lists: pa.ChunkedArray) -> pa.Array:
         """For each list of texts, the list of their ids."""
-        whole = lists.combine_chunks()
-        offsets = pc.subtract(whole.offsets, whole.offsets[0])
-        return pa.ListArray.from_arrays(offsets, self.add(whole.flatten()), mask=whole.is_null())
+        return _each_list(lists, self.add)
 
     def read(self, ids: Ids) -> pa.Array:
         """These texts, all at once. For many, use `pieces` or `each`."""
@@ -70,6 +68,10 @@ class Spool:
         valid = pa.py_buffer(np.packbits(numbers != _NO_TEXT, bitorder="little"))
         buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(content)]
         return pa.Array.from_buffers(pa.large_string(), len(numbers), buffers)
+
+    def read_lists(self, lists: pa.ChunkedArray) -> pa.Array:
+        """For each list of ids, the list of their texts."""
+        return _each_list(lists, self.read)
 
     def pieces(self, ids: Ids) -> Iterator[pa.Array]:
         """These texts in order, a few megabytes at a time."""
@@ -129,6 +131,12 @@ def cut_into_pieces(sizes: NDArray[np.intp]) -> Iterator[slice]:
     numbers = (np.cumsum(sizes) - sizes) // PIECE_BYTES + np.arange(len(sizes)) // _PIECE_ROWS
     starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
     return (slice(start, end) for start, end in pairwise([*starts, len(sizes)]))
+
+
+def _each_list(lists: pa.ChunkedArray, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    whole = lists.combine_chunks()
+    offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(whole).fill_null(0).to_numpy())]).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, change(whole.flatten()), mask=whole.is_null())
 
 
 def _as_numbers(ids: Ids) -> NDArray[np.intp]:

@@ -72,6 +72,8 @@ class Item:
     paragraph_names: tuple[str, ...] = ()
     # Where distractors are drawn from other items, those on the same topic are avoided.
     topic: str = ""
+    # The ids of the chunks or documents that retrieval should find.
+    evidence_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +109,12 @@ class Response:
     error: str | None = None
     # The system says that it gave no answer, whatever its text.
     declined: bool = False
+    # The retrieved chunks' ids, best first. A system may give these, the texts or both.
+    retrieved_ids: tuple[str, ...] | None = None
+    # Two rows of a file that differ only in these are the same response.
+    latency_s: float | None = field(default=None, compare=False)
+    # All else that the system returned, as a JSON object.
+    fields: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +164,8 @@ class Check:
     by_category: bool = False
     # It only sorts responses into kinds, none of which is a failure, so `explain: failures` skips it.
     neutral: bool = False
+    # If this is set, each sentence is judged, and the response gets the first of these choices that a sentence has.
+    by_sentence: tuple[str, ...] = ()
 
     @property
     def prompt_name(self) -> str:
@@ -200,6 +210,10 @@ class Completion:
     declined: bool = False
     # The parameters that its request went without, such as `temperature`, since the server refuses them.
     refused: tuple[str, ...] = ()
+    # As in Response.
+    retrieved_ids: tuple[str, ...] | None = None
+    latency_s: float | None = field(default=None, compare=False)
+    fields: str | None = None
 
 
 OVER_BUDGET = Completion(failure="over_budget", error="max_requests is spent")

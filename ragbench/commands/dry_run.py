@@ -115,6 +115,8 @@ def _judging_notes(plan: Plan, config: JudgeConfig, work: list[dict[str, Any]], 
     notes = []
     if awaited := requests.awaited:
         notes.append(f"{awaited:,} of the judge's requests await responses; rules and repeats will spare some.")
+        if any(check.by_sentence for task in plan.tasks.values() for check in task.checks):
+            notes.append("An awaited response counts as one sentence. Each further one takes a request of its own.")
     if config.mode == "cascade" or config.explain != "none":
         notes.append("The judge's second pass, for a cascade or explanations, depends on its first and is not counted.")
     if passing := [check for check in plan.judges.own if plan.judges.of_check(check)[1:]]:

@@ -89,6 +89,11 @@ Source = Annotated[Any, AfterValidator(_source), PlainSerializer(_describe)]
 Function = Annotated[str | Callable[..., Any], BeforeValidator(_function), PlainSerializer(_describe)]
 Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
 OneOrMore = Annotated[list[T], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Values = Annotated[
+    list[T],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple | range) else [value]),
+    Field(min_length=1),
+]
 Version = Annotated[str, BeforeValidator(_version)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -134,6 +139,8 @@ class BenchmarkConfig(FileConfig):
     distractors: NonNegativeInt | None = None
     max_splits: PositiveInt = 7
     closed_book: bool = True
+    # The cut-offs of the retrieval metrics.
+    k: Values[PositiveInt] | None = None
     answerable_benchmark: str | None = None
     joint_weights: tuple[Fraction, Fraction] = (0.7, 0.3)
 
@@ -161,6 +168,8 @@ class ResponsesConfig(FileConfig):
     label_check: str | None = None
     labelled_by: str = "unspecified"
     labels_random: bool = True
+    # Columns to give means and percentiles of, besides those that are named like times, costs and token counts.
+    numbers: OneOrMore[str] = []
 
     @model_validator(mode="after")
     def _one_way_to_split(self) -> Self:
@@ -283,6 +292,10 @@ class SystemConfig(ModelConfig):
     shortens_prompts: bool = False
     corpus: dict[str, CorpusConfig] | None = None
     top_k: PositiveInt | None = None
+    # Where a server's reply has the chunks that it retrieved, such as choices.0.message.context.citations.
+    retrieved_path: Annotated[str, Field(min_length=1)] | None = None
+    # One system for each combination of these values. Each of those has only its own values here.
+    grid: dict[str, Values[Any]] = {}
 
     @field_validator("responses", "corpus", mode="before")
     @classmethod
@@ -292,10 +305,15 @@ class SystemConfig(ModelConfig):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(bool(kind) for kind in (self.responses, self.model, self.models, self.callable)) != 1:
+        model = self.model or (not self.callable and "model" in self.grid)
+        if sum(bool(kind) for kind in (self.responses, model, self.models, self.callable)) != 1:
             raise ValueError("give exactly one of responses, model, models and callable")
         if self.responses and (unused := self.model_fields_set - {"responses", "version"}):
             raise ValueError(f"{', '.join(sorted(unused))} has no effect on responses that already exist")
+        if self.grid:
+            return self  # Each combination is checked, with its values filled in.
+        if self.retrieved_path and (self.engine != "openai" or self.corpus or self.callable):
+            raise ValueError("retrieved_path is for a server that retrieves for itself: engine: openai, and no corpus")
         if self.params and not (self.callable or self.base_url):
             raise ValueError("params are for a callable or a base_url; a model takes options")
         if self.corpus and self.callable:
@@ -410,6 +428,7 @@ class Config(JudgingConfig):
     failure_markers: list[str] = list(FAILURE_MARKERS)
     decline_phrases: list[str] = list(DECLINE_PHRASES)
     min_coverage: Fraction = 0.0
+    tracking: Literal["mlflow"] | None = None
 
     @property
     def all_failure_markers(self) -> list[str]:

@@ -22,8 +22,8 @@ from ragbench.datasets.tables.table import Row, Table
 from ragbench.errors import InputError, suggestion
 from ragbench.types import CATEGORIES, Benchmark, Item, Paragraph, question_key
 
-_TASKS_WITH_GOLD = {"fresheval", "fresheval_strict", "equivalence"}
-_TASKS_WITHOUT_GOLD = {"unanswerability", "retrieval"}
+_TASKS_WITH_GOLD = {"fresheval", "fresheval_strict", "equivalence", "diagnosis"}
+_TASKS_WITHOUT_GOLD = {"unanswerability", "retrieval", "faithfulness"}
 # Two rows with the same question are one item if all of these are equal.
 _content = attrgetter(*(field.name for field in fields(Item) if field.name not in ("id", "question")))
 
@@ -243,6 +243,8 @@ def _thin_distractors(items: list[Item], config: BenchmarkConfig) -> list[Item]:
 
 def _add_distractors(items: list[Item], rows: list[Item], default: int, file: BenchmarkFile) -> list[Item]:
     count = default if file.config.distractors is None else file.config.distractors
+    if not any(item.paragraphs for item in items):
+        return items
     pool = distractors.Pool(rows)
     changed = [pool.add(item, count, random.Random(_seed(item, file.config))) for item in items]
     short = sum(0 < len(new.paragraphs) < len(old.paragraphs) + count for old, new in zip(items, changed, strict=True))
@@ -322,4 +324,5 @@ def _plugin_item(item: object) -> Item:
         distinct(item.facts),
         tuple(map(cells.text, item.paragraph_names)),
         cells.text(item.topic),
+        distinct(item.evidence_ids),
     )

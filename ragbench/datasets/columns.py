@@ -76,10 +76,15 @@ RETRIEVED = (
     "retrieved_contexts",
     "retrieval_context",
 )
-CHUNK_TEXT = ("text", "page_content", "content", "chunk", "contents")
+RETRIEVED_IDS = ("retrieved_ids", "retrieved_context_ids", "retrieved_chunk_ids", "retrieved_doc_ids")
+# Besides `latency_s`, the columns of numbers that get means and percentiles without being asked for.
+MEASURED = re.compile(r"(.+_)?(latency|duration|elapsed|cost|tokens|seconds|ms)(_.+)?")
 SUPPORT = ("support", "predicted_support_idxs", "supporting_paragraphs", "sp")
 CONFIDENCE = ("confidence", "answer_confidence")
 EVIDENCE = ("evidence_list", "gold_list")
+# In a user's own table.
+OWN_EVIDENCE = ("evidence", "reference_contexts", "ground_truth_contexts")
+EVIDENCE_IDS = ("evidence_ids", "reference_context_ids")
 # These show a file to be a benchmark, whose `answer` is the gold one.
 OF_A_BENCHMARK = (*EVIDENCE, "supporting_facts", "answer_aliases", "answer_0")
 # These show a file to be a system's predictions, whose `answer` is the response.
@@ -87,6 +92,7 @@ OF_PREDICTIONS = ("input_id", "sp", "answer_confidence")
 # These are never the question, the gold answer or the response.
 OF_OTHER_USE = (
     *(*ID, *ALIASES, *RETRIEVED, *SUPPORT, *CONFIDENCE, *EVIDENCE),
+    *(*RETRIEVED_IDS, *EVIDENCE_IDS, *OWN_EVIDENCE[1:]),
     *("input_id", "split", "category", "question_type", "context", "contexts", "error", "benchmark"),
     *("answer_relevancy", "answer_correctness", "answer_similarity"),
 )
@@ -104,8 +110,11 @@ _ROLES = (
     *("paragraphs", "answer_aliases", "answerable", "is_impossible"),
     *("response", "retrieved", "support", "confidence", "declined", "error", "benchmark"),
 )
-# Of a corpus and of made queries. They are too common as plain words to mark a header.
-_RARER_ROLES = ("text", "title", "source", "date", "unanswerable", "evidence")
+# These don't mark a header, since they are rare or are common as plain words.
+_RARER_ROLES = (
+    *("text", "title", "source", "date", "unanswerable"),
+    *("evidence", "evidence_ids", "retrieved_ids", "latency_s"),
+)
 _KNOWN = frozenset((*_ROLES, *GOLD, *ANSWER, *REFERENCE[:2], *RESPONSE, *RETRIEVED, *SUPPORT, "answer_0"))
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ragbench import files
+from ragbench.config.parameter_grid import grid_systems
 from ragbench.config.schema import Config, ResponsesConfig, SystemConfig
 from ragbench.datasets.sources import Sources
 from ragbench.datasets.tables import cells
@@ -24,7 +25,8 @@ def expand_systems(config: Config, sources: Sources) -> dict[str, SystemConfig]:
     expanded = [
         (entry, name, single)
         for entry, system in config.systems.items()
-        for name, single in _expand(entry, system, sources).items()
+        for part, whole in _expand(entry, system, sources).items()
+        for name, single in (grid_systems(entry, part or entry, whole) if whole.grid else {part: whole}).items()
     ]
     name_counts = Counter(name or entry for entry, name, _ in expanded)
     systems: dict[str, SystemConfig] = {}
@@ -94,7 +96,9 @@ def _by_column(config: ResponsesConfig) -> Named:
     given = config.label_column
     labels = given if given and isinstance(given, list) else [given or None] * len(config.column)
     for column, label in zip(config.column, labels, strict=True):
-        yield column, config.model_copy(update={"column": column, "label_column": label})
+        # It stays a list where the file is shared with other systems.
+        own = [column] if len(config.column) > 1 else column
+        yield column, config.model_copy(update={"column": own, "label_column": label})
 
 
 def _by_value(config: ResponsesConfig, sources: Sources) -> Named:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,6 +11,8 @@ from ragbench.datasets import columns
 from ragbench.datasets.tables import cells, conversations
 from ragbench.datasets.tables.cells import CellError
 from ragbench.datasets.tables.table import Row, Table
+from ragbench.errors import InputError
+from ragbench.retrieved import CHUNK_ID, CHUNK_TEXT, Chunks, read_chunks
 from ragbench.types import RETRIEVAL_ONLY, Response
 
 # The ends of a reply, in OpenAI's and Inspect's words, that leave a live system's item unscored too.
@@ -41,11 +43,16 @@ class ResponseColumns:
     confidence: str | None
     declined: str | None
     wanted: Wanted
+    retrieved_ids: str | None
+    # The columns of numbers to keep, by the name that they are kept under.
+    numbers: Mapping[str, str]
 
     def read(self, row: Row, support: tuple[int, ...] | None = None) -> Response:
-        retrieved = confidence = None
+        retrieved = ids = confidence = None
         if self.retrieved:
-            retrieved = _parsed(_chunks, row.get(self.retrieved), needed=self.wanted.retrieved)
+            retrieved, ids = _parsed(_chunks, row.get(self.retrieved), needed=self.wanted.retrieved) or (None, None)
+        if self.retrieved_ids:
+            ids = _parsed(_chunk_ids, row.get(self.retrieved_ids), needed=self.wanted.retrieved)
         if self.confidence:
             confidence = _parsed(_confidence, row.get(self.confidence), needed=self.wanted.probe_fields)
         declined = bool(self.declined and _parsed(_declined, row.get(self.declined), needed=self.wanted.probe_fields))
@@ -58,7 +65,19 @@ class ResponseColumns:
         error = None if text.strip() else self._failure(row, "" if declined else cell)
         if (reason := row.get(self.finish_reason)) in _UNFINISHED:
             error = f"the reply ended early, with {reason}"
-        return Response("" if error else text, support, confidence, retrieved, label, error, declined)
+        return Response(
+            "" if error else text, support, confidence, retrieved, label, error, declined, ids, *self._measured(row)
+        )
+
+    def _measured(self, row: Row) -> tuple[float | None, str | None]:
+        """The latency in seconds, and the other numbers as JSON. A cell that is no number is left out."""
+        if not self.numbers:
+            return None, None
+        found = ((name, cells.number(row.get(column))) for name, column in self.numbers.items())
+        numbers = {name: number for name, number in found if number is not None}
+        if "latency_s" not in numbers and "latency_ms" in numbers:
+            numbers["latency_s"] = numbers.pop("latency_ms") / 1000
+        return numbers.pop("latency_s", None), json.dumps(numbers) if numbers else None
 
     def _failure(self, row: Row, cell: Any) -> str | None:
         stated = next(filter(None, map(row.get, self.errors)), None)
@@ -99,7 +118,21 @@ def find_columns(table: Table, config: ResponsesConfig, wanted: Wanted, response
         table.find(*columns.CONFIDENCE),
         table.find("declined"),
         wanted,
+        table.find(*columns.RETRIEVED_IDS),
+        _number_columns(table, config),
     )
+
+
+def _number_columns(table: Table, config: ResponsesConfig) -> dict[str, str]:
+    # In a file with a response column for each system, nothing says whose latency a column holds.
+    is_shared = len(columns.named_as_responses(table)) > 1 or isinstance(config.column, list)
+    usual = [each for each in table.columns if columns.MEASURED.fullmatch(each) and each not in table.repeated_columns]
+    found = {} if is_shared else {column: column for column in usual}
+    for given in config.numbers:
+        found[cells.name(given)] = column = table.named(given, "numbers")
+        if all(cells.number(row.get(column)) is None for row in table.rows):
+            raise InputError(f"{table.name}: the column {given} holds no numbers. Remove it from `numbers`.")
+    return found | ({"latency_s": table.require("latency_s")} if "latency_s" in table.renamed else {})
 
 
 def support(cell: Any, names: Sequence[str]) -> tuple[int, ...] | None:
@@ -160,15 +193,28 @@ def _declined(cell: Any) -> bool:
     return bool(truth)
 
 
-def _chunks(cell: Any) -> tuple[str, ...] | None:
+def _chunks(cell: Any) -> Chunks | None:
     if cells.is_null(cell) or cell == "":
         return None
-    chunks = []
-    for chunk in cells.entries(cell, "the retrieved column"):
-        if isinstance(chunk, dict):
-            fields = cells.record(chunk, "the retrieved column")
-            if (key := next((key for key in columns.CHUNK_TEXT if key in fields), None)) is None:
-                raise CellError(f"the retrieved chunk {cells.shown(chunk)} has no text. Give it a text field.")
-            chunk = fields[key]
-        chunks.append(cells.text(chunk))
-    return tuple(chunks)
+    entries = [
+        each if isinstance(each, dict) else cells.text(each) for each in cells.entries(cell, "the retrieved column")
+    ]
+    if (chunks := read_chunks(map(_with_plain_texts, entries))) is None:
+        lacking = next(each for each in entries if not (read_chunks([_with_plain_texts(each)]) or [None])[0])
+        raise CellError(f"the retrieved chunk {cells.shown(lacking)} has no text. Give it a text field.")
+    return Chunks(
+        chunks.texts and tuple(map(cells.text, chunks.texts)), chunks.ids and tuple(map(cells.identifier, chunks.ids))
+    )
+
+
+def _with_plain_texts(chunk: str | dict[Any, Any]) -> Any:
+    """A table may hold a chunk's text or id as a number, and an empty text as a null."""
+    if isinstance(chunk, str):
+        return chunk
+    fields = cells.record(chunk, "the retrieved column")
+    texts = {key: cells.text(fields[key]) for key in CHUNK_TEXT if not isinstance(fields.get(key, {}), dict | list)}
+    return fields | texts | {key: cells.text(fields[key]) for key in CHUNK_ID if isinstance(fields.get(key), float)}
+
+
+def _chunk_ids(cell: Any) -> tuple[str, ...] | None:
+    return None if cells.is_null(cell) or cell == "" else cells.identifiers(cell, "retrieved_ids")

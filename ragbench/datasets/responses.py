@@ -118,7 +118,7 @@ def _unnamed_response(
     golds = list(index.gold_columns) if index.source == table.identity else []
     if "answers" in table.renamed:
         golds.append(table.require("answers"))
-    optional = wanted.retrieved and bool(table.find(*columns.RETRIEVED))
+    optional = wanted.retrieved and bool(table.find(*columns.RETRIEVED) or table.find(*columns.RETRIEVED_IDS))
     response = response_column.choose(table, golds, is_gold, optional=optional)
     if response is None:
         if others := response_column.unexplained(table, golds):

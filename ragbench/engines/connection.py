@@ -75,6 +75,8 @@ class Call:
 
     # The server's JSON, once an attempt has succeeded.
     reply: Any = field(default=None, init=False)
+    # How long that attempt took, without the waits and the failed attempts before it.
+    latency_s: float | None = field(default=None, init=False)
     tokens: int = field(default=0, init=False)
     # Whether it is sent while the default key is held back.
     key_withheld: bool = field(default=False, init=False)
@@ -265,9 +267,11 @@ class Connection:
             raise _KeyAddedError
         if not await self._launch.permit(call.tokens):
             raise GivenUpError(OVER_BUDGET)
+        started = time.perf_counter()
         try:
             async with asyncio.timeout(self._config.timeout_s):
                 response = await send()
+            call.latency_s = time.perf_counter() - started
         except TimeoutError:
             raise _RetryableError(f"no reply within {self._config.timeout_s:g} s", _TIMEOUT_STRIKES) from None
         except (httpx2.RequestError, aiohttp.ClientError, OSError) as error:

@@ -15,6 +15,7 @@ from ragbench.engines.connection import Call, Connection, GivenUpError, RefusedE
 from ragbench.engines.dialect import LIMITS, Body, Dialect, find_dialect
 from ragbench.engines.refusals import Refusal
 from ragbench.engines.replies import dig, is_cut_off, read_choice
+from ragbench.engines.sources_in_reply import chunks_at, why_no_chunks
 from ragbench.engines.token_counts import LONG_LIMIT, SMALLEST_CONTEXT, ReplyLimit, billed_tokens, overran, truncation
 from ragbench.errors import ModelError
 from ragbench.redaction import hide_in_response
@@ -36,6 +37,8 @@ class _Request:
     limit: int | None
     # All the replies that it was billed for, those to its neutral requests included.
     replies: list[Any] = field(default_factory=list)
+    # Of its last reply.
+    latency_s: float | None = None
 
     def form(self, dialect: Dialect) -> tuple[object, ...]:
         """Requests of one form differ only in their text."""
@@ -61,6 +64,8 @@ class OpenAIEngine:
         self._longest_whole = SMALLEST_CONTEXT
         self._testing = asyncio.Lock()
         self._stopped: ModelError | None = None
+        self._retrieved_path: str | None = getattr(launch.config, "retrieved_path", None)
+        self._has_lacked_chunks = False
 
     async def complete(self, prompt: Prompt, text: str) -> Completion:
         request = _Request(prompt, text, self._limit.first(prompt))
@@ -82,6 +87,9 @@ class OpenAIEngine:
             completion,
             text=hide_in_response(completion.text, key),
             retrieved=completion.retrieved and tuple(hide_in_response(each, key) for each in completion.retrieved),
+            retrieved_ids=completion.retrieved_ids
+            and tuple(hide_in_response(each, key) for each in completion.retrieved_ids),
+            latency_s=None if completion.failure else request.latency_s,
             prompt_tokens=sum(prompt for prompt, _ in billed),
             completion_tokens=sum(written for _, written in billed),
         )
@@ -106,7 +114,18 @@ class OpenAIEngine:
         completion = read_choice(request.prompt, reply)
         if is_cut_off(reply) and body.keys().isdisjoint(LIMITS):
             completion = replace(completion, error="the reply was cut off by the server's own limit or context")
+        if self._retrieved_path and request.prompt.reply == "text" and not completion.failure:
+            completion = self._with_chunks(completion, reply, self._retrieved_path)
         return replace(completion, refused=left_out) if left_out else completion
+
+    def _with_chunks(self, completion: Completion, reply: Any, path: str) -> Completion:
+        """A reply without them keeps its response, and is unscored only where a task needs chunks."""
+        if chunks := chunks_at(reply, path):
+            return replace(completion, retrieved=chunks.texts, retrieved_ids=chunks.ids)
+        if not self._has_lacked_chunks:
+            self._has_lacked_chunks = True
+            self._note(why_no_chunks(reply, path))
+        return completion
 
     async def _cut_prompt(self, request: _Request, body: Body, reply: Any, from_ollama: bool) -> str | None:
         """The error, if the server read only a part of the prompt."""
@@ -152,6 +171,7 @@ class OpenAIEngine:
                 if form in self._accepted:
                     self._accepted.add(request.form(dialect))
                 continue
+            request.latency_s = call.latency_s
             self._accepted.add(form)
             self._refusals_in_a_row = 0
             return body, call.reply, left_out

@@ -11,6 +11,7 @@ from statistics import fmean
 from typing import Any
 
 from ragbench.engines.chat import ENOUGH_EVIDENCE, paragraph_ids, softmax, without_thoughts
+from ragbench.retrieved import read_chunks
 from ragbench.types import Completion, Failure, Prompt
 
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -96,9 +97,7 @@ def from_fields(fields: Mapping[str, Any], text_field: str) -> Completion:
     """A response with the optional `support`, `confidence` and `retrieval_list`."""
     text, support = fields.get(text_field), fields.get("support")
     confidence, retrieved = fields.get("confidence"), fields.get("retrieval_list")
-    chunks = None
-    if retrieved is not None and is_list(retrieved):
-        chunks = [dig(each, "text") if isinstance(each, Mapping) else each for each in retrieved]
+    chunks = read_chunks(retrieved) if retrieved is not None and is_list(retrieved) else None
     if isinstance(text, Real) and not isinstance(text, bool) and math.isfinite(text):
         text = str(text)
     if not isinstance(text, str):
@@ -107,14 +106,15 @@ def from_fields(fields: Mapping[str, Any], text_field: str) -> Completion:
         problem = "`support` is not a list"
     elif confidence is not None and not (isinstance(confidence, Real) and not math.isnan(confidence)):
         problem = "`confidence` is not a number"
-    elif retrieved is not None and (chunks is None or not all(isinstance(chunk, str) for chunk in chunks)):
+    elif retrieved is not None and chunks is None:
         problem = "`retrieval_list` is not a list of texts"
     else:
         return Completion(
             text=text,
             support=None if support is None else paragraph_ids(support),
             confidence=None if confidence is None else float(confidence),
-            retrieved=None if chunks is None else tuple(chunks),
+            retrieved=chunks.texts if chunks else None,
+            retrieved_ids=chunks.ids if chunks else None,
         )
     return Completion(failure="error", error=f"in the reply, {problem}")
 

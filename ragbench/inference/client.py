@@ -22,7 +22,7 @@ from ragbench.inference.progress import progress
 from ragbench.inference.requests import COMPLETION, Requests, Rows, completion_table, unpack
 from ragbench.inference.store import Store
 from ragbench.inference.usage import Usage, count_refused, note_on_refused
-from ragbench.spool import TEXT_ID, Spool
+from ragbench.spool import Spool
 from ragbench.types import LASTING_FAILURES, OVER_BUDGET, Completion
 
 if TYPE_CHECKING:
@@ -42,7 +42,6 @@ class Lookup:
     first: Rows
     stored_row: Rows
     stored: pa.Table
-    keep_retrieved: bool
     # What `engine: auto` had picked for the stored rows.
     runtimes: frozenset[str] = frozenset()
 
@@ -58,7 +57,7 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Completed:
-    """A completion for each request, whose `text` and `retrieved` are ids in the requests' spool.
+    """A completion for each request, whose texts, chunks and `fields` are ids in the requests' spool.
 
     If the model stopped early, the requests that it didn't reach have failed with that cause.
     """
@@ -112,9 +111,7 @@ class InferenceClient:
             self._runtimes[key] = self.connect().runtimes(model)
         return self._runtimes[key]
 
-    def look_up(
-        self, model: Model, requests: Requests, *, keep_retrieved: bool = False, any_failure: bool = False
-    ) -> Lookup:
+    def look_up(self, model: Model, requests: Requests, *, any_failure: bool = False) -> Lookup:
         """With `any_failure`, it also finds the failures that a call would try again."""
 
         def usable(rows: pa.Table) -> pa.Table:
@@ -127,7 +124,7 @@ class InferenceClient:
                 rows = rows.filter(pc.invert(pc.is_in(said, pa.array(self._markers, said.type))))
             if model.fingerprint:
                 rows = _unknown_or_among(rows, "fingerprint", [model.fingerprint])
-            return _spooled(rows.drop_columns(["limits", "fingerprint"]), requests.spool, keep_retrieved)
+            return _spooled(rows.drop_columns(["limits", "fingerprint"]), requests.spool)
 
         encoded = requests.keys.dictionary_encode()
         distinct = encoded.indices.to_numpy()
@@ -137,7 +134,7 @@ class InferenceClient:
         rows = pc.index_in(encoded.dictionary, value_set=stored["key"]).fill_null(-1).to_numpy().astype(np.intp)
         first = np.unique(distinct, return_index=True)[1]
         runtimes = _runtimes_in(stored.select(["runtime"]).take(rows[rows >= 0]))
-        return Lookup(distinct, first, rows, stored.select(COMPLETION.names), keep_retrieved, runtimes)
+        return Lookup(distinct, first, rows, stored.select(COMPLETION.names), runtimes)
 
     def complete(
         self,
@@ -159,7 +156,7 @@ class InferenceClient:
         """
         found = found or self.look_up(model, requests)
         lacking = found.lacking[:budget]
-        spooled = partial(_spooled, spool=requests.spool, keep_retrieved=found.keep_retrieved)
+        spooled = partial(_spooled, spool=requests.spool)
         usage = self.usage.setdefault((model.role, model.name), Usage.of(model))
         usage.requests += len(found.first)
         usage.stored += found.reused
@@ -195,7 +192,7 @@ class InferenceClient:
         """A completion for each request, with no call: those that the store lacks have failed. It is no usage."""
         found = self.look_up(model, requests, any_failure=True)
         absent = completion_table([Completion(failure="error", error="it isn't in the store")])
-        table = pa.concat_tables([found.stored, _spooled(absent, requests.spool, keep_retrieved=False)])
+        table = pa.concat_tables([found.stored, _spooled(absent, requests.spool)])
         return table.take(np.where(found.stored_row < 0, len(table) - 1, found.stored_row)[found.distinct])
 
     def count_stored(self, model: Model, requests: Requests) -> int:
@@ -302,11 +299,8 @@ def _runtimes_in(rows: pa.Table) -> frozenset[str]:
     return frozenset(pc.unique(rows["runtime"]).drop_null().to_pylist())
 
 
-def _spooled(completions: pa.Table, spool: Spool, keep_retrieved: bool) -> pa.Table:
+def _spooled(completions: pa.Table, spool: Spool) -> pa.Table:
     """With ids in place of their text."""
-    nothing = pa.nulls(len(completions), pa.list_(TEXT_ID))
-    columns = {
-        "text": spool.add(completions["text"]),
-        "retrieved": spool.add_lists(completions["retrieved"]) if keep_retrieved else nothing,
-    }
+    columns = {name: spool.add(completions[name]) for name in ("text", "fields")}
+    columns |= {name: spool.add_lists(completions[name]) for name in ("retrieved", "retrieved_ids")}
     return pa.table({name: columns.get(name, completions[name]) for name in completions.column_names})

@@ -6,8 +6,10 @@ import inspect
 import json
 import sys
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -84,6 +86,7 @@ class FunctionCaller:
         """`record` is an input as JSON. Several threads may call at once."""
         shown = json.loads(record)
         params = copy.deepcopy(self._params) | ({CLOSED_BOOK: True} if shown.get(CLOSED_BOOK) else {})
+        started = time.perf_counter()
         try:
             value = self._function(shown["question"], shown["paragraphs"], **params)
             if inspect.isawaitable(value):
@@ -91,7 +94,7 @@ class FunctionCaller:
                 if error is not None:
                     raise error
             # Reading runs the user's code too, if the value holds a generator.
-            return read_returned(value)
+            return replace(read_returned(value), latency_s=time.perf_counter() - started)
         except BaseException as error:
             return Completion(failure="error", error=f"the function raised {type(error).__name__}: {error}")
 

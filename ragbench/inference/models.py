@@ -107,7 +107,8 @@ def check_model(role: Role, name: str, config: ModelConfig, judge: JudgeConfig |
         "max_tokens",
         "batch_invariant",
     }
-    settings = config.model_dump(mode="json", include=decisive | {"callable", "thinking"}, exclude_defaults=True)
+    decisive |= {"callable", "thinking", "retrieved_path"}
+    settings = config.model_dump(mode="json", include=decisive, exclude_defaults=True)
     if revision and Path(config.model).expanduser().is_dir():
         settings.pop("model", None)  # The fingerprint stays the same when the folder moves.
     options = {key: value for key, value in config.options.items() if key not in _CAPACITY_OPTIONS}

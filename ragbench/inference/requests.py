@@ -32,6 +32,9 @@ COMPLETION = pa.schema(
         "error": pa.large_string(),
         "declined": pa.bool_(),
         "refused": pa.list_(pa.string()),
+        "retrieved_ids": pa.list_(pa.large_string()),
+        "latency_s": pa.float64(),
+        "fields": pa.large_string(),
     }
 )
 

@@ -1,7 +1,10 @@
 """What a user's function returned: a string, or a mapping whose fields are named as a response file's columns."""
 
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -10,12 +13,16 @@ from ragbench.datasets import columns
 from ragbench.datasets.tables import cells
 from ragbench.engines.chat import without_thoughts
 from ragbench.engines.replies import from_fields, is_list
+from ragbench.redaction import redact_config
+from ragbench.retrieved import as_id
 from ragbench.types import Completion
 
 # The response has a name from the first of these that the mapping has any of.
 _RESPONSE_NAMES = (("response",), columns.RESPONSE, columns.OTHER_RESPONSE, columns.ANSWER)
 # The optional fields, each with the other names that it may have.
 _OPTIONAL = {"retrieval_list": columns.RETRIEVED, "support": columns.SUPPORT, "confidence": columns.CONFIDENCE}
+# As JSON. A longer field, such as a matrix of embeddings, isn't kept.
+_LONGEST_FIELD = 100_000
 
 
 def read_returned(value: Any) -> Completion:
@@ -36,26 +43,41 @@ def read_returned(value: Any) -> Completion:
         return _failed("in the reply, `declined` is not true or false")
     if text in (None, "") and (error := fields.get("error")):
         return _failed(f"the function returned the error: {error}")
-    read = {name: _optional(fields, name) for name in _OPTIONAL}
+    found = {name: pair for name in _OPTIONAL if (pair := _optional(fields, name))}
+    read = {name: inner for name, (_, inner) in found.items()}
     completion = from_fields({"response": "" if text is None and declined else text, **read}, "response")
-    return completion if completion.failure else replace(completion, declined=bool(declined))
+    if completion.failure:
+        return completion
+    used = {*names, "declined", *(name for name, _ in found.values())}
+    for name in _present(fields, columns.RETRIEVED_IDS)[:1]:
+        if is_list(fields[name]):
+            completion = replace(completion, retrieved_ids=tuple(map(as_id, fields[name])))
+            used.add(name)
+    others = {str(name): inner for name, inner in value.items() if cells.name(str(name)) not in used}
+    return replace(completion, declined=bool(declined), fields=_as_json(others))
 
 
-def _optional(fields: Mapping[str, Any], name: str) -> Any:
-    """Under another name, a value of the wrong kind means something else, as in `retrieved: 5`, and is passed over."""
+def _optional(fields: Mapping[str, Any], name: str) -> tuple[str, Any] | None:
+    """Its name there, and its value. Under another name, one of the wrong kind, as `retrieved: 5`, is passed over."""
     for found in _present(fields, [name, *_OPTIONAL[name]]):
-        value = fields[found]
-        if is_list(value):
-            value = [_chunk_text(each) for each in value] if name == "retrieval_list" else list(value)
+        value = list(fields[found]) if is_list(fields[found]) else fields[found]
         if found == name or not from_fields({"response": "", name: value}, "response").failure:
-            return value
+            return found, value
     return None
 
 
-def _chunk_text(chunk: Any) -> Any:
-    if isinstance(chunk, Mapping):
-        return next((chunk[name] for name in _present(chunk, columns.CHUNK_TEXT)), None)
-    return chunk
+def _as_json(fields: Mapping[str, Any]) -> str | None:
+    """Those that JSON can hold. What is named like a key is hidden."""
+    kept = {}
+    for name, value in fields.items():
+        with suppress(Exception):
+            if len(text := json.dumps(value, allow_nan=False, default=_plain)) <= _LONGEST_FIELD:
+                kept[name] = json.loads(text)
+    return json.dumps(redact_config(kept, handed_on=True)) if kept else None
+
+
+def _plain(value: Any) -> Any:
+    return float(value) if isinstance(value, Decimal) else value.tolist()
 
 
 def _present(fields: Mapping[str, Any], names: Iterable[str]) -> list[str]:

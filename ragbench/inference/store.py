@@ -3,8 +3,8 @@
 Each model has a folder of Parquet parts. A part is written once, atomically, under a name of its own, and is
 deleted only after a larger part holds its rows. So runs can share a store without a lock.
 
-Format 1 lacks `declined`, `refused`, `fingerprint` and `runtime`. Its parts are read where they are, and never
-changed, so release 0.1.0 can go on using them.
+Format 1 lacks the columns in _ADDED_IN_FORMAT_2. Its parts are read where they are, and never changed, so release
+0.1.0 can go on using them.
 """
 
 import io
@@ -39,7 +39,9 @@ SCHEMA = pa.schema(
         ("created", pa.float64()),
     ]
 )
-_ADDED_IN_FORMAT_2 = {"declined": False, "refused": None, "fingerprint": None, "runtime": None}
+_ADDED_IN_FORMAT_2 = {"declined": False} | dict.fromkeys(
+    ["refused", "retrieved_ids", "latency_s", "fields", "fingerprint", "runtime"]
+)
 
 # Once a folder has so many small parts, they are merged, up to _MERGED_BYTES of them into one.
 _MANY_PARTS = 32

@@ -22,6 +22,7 @@ from ragbench.types import Check
 FILE_NAME = "calibration.json"
 FORMAT_VERSION = 1
 FIT, OFFSETS = "fit", "offsets"
+BY_SENTENCE = "its verdicts are of sentences, and its labels of whole responses"
 
 # By task and check.
 Calibrations = dict[tuple[str, str], Calibration]
@@ -56,6 +57,9 @@ def calibrate(verdicts: Verdicts, saved: Calibrations | None, note: Callable[[st
     by_judge = verdicts.equals("decided_by", "judge") & verdicts.has("probabilities")
     for task, check, rows in verdicts.checks:
         rows, key = rows[by_judge[rows]], (task, check.name)
+        if check.by_sentence:
+            note(f"{task}: {check.name} is not calibrated, since {BY_SENTENCE}.")
+            continue
         if not len(rows) or (saved is not None and key not in saved):
             why = "the file has nothing for it" if len(rows) else "the judge gave no probabilities"
             note(f"{task}: {check.name} is not calibrated, since {why}.")

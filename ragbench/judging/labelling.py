@@ -64,7 +64,7 @@ class Labelling:
         task = evaluation.description
         asked = self._plan.prompts.asks[evaluation]["check"].unique().to_pylist()
         if file.label_check is None:
-            return task.check(task.metrics[0].columns[0]), [task.check(name) for name in asked]
+            return task.check(task.metrics[0].checks[0]), [task.check(name) for name in asked]
         if file.label_check not in asked:
             hint = suggestion(file.label_check, asked)
             raise InputError(f"system {system.name}: {evaluation} has no check {file.label_check}. {hint}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from ragbench.metrics.groups import Group, Mask, choice_indexes
 from ragbench.metrics.intervals import Floats
 from ragbench.plan import Plan
 from ragbench.plan.system_responses import SystemResponses
-from ragbench.spool import TEXT_ID
+from ragbench.spool import TEXT_ID, Spool
 from ragbench.tasks import Check, show_response
+from ragbench.tasks.prompting import show_sentence
+from ragbench.tasks.splitting import sentences
 from ragbench.types import Item
 
 SCHEMA = pa.schema(
@@ -26,6 +29,8 @@ SCHEMA = pa.schema(
         "item": pa.int32(),
         "check": pa.string(),
         "response": TEXT_ID,
+        # A check that judges each sentence has a row for each. A label is of a whole response, so those have none.
+        "sentence": TEXT_ID,
         "label": pa.large_string(),
         # Its request to a judge.
         "prompt": pa.int16(),
@@ -193,7 +198,33 @@ def _open_rows(index: int, group: Group, asks: pa.Table) -> pa.Table:
         "suffix": of_own_check(shown, TEXT_ID),
         "open": pa.repeat(True, len(asks)),
     }
-    return pa.table([columns.get(field.name, pa.nulls(len(asks), field.type)) for field in SCHEMA], schema=SCHEMA)
+    rows = pa.table([columns.get(field.name, pa.nulls(len(asks), field.type)) for field in SCHEMA], schema=SCHEMA)
+    for check in (check for check in group.description.checks if check.by_sentence):
+        own = pc.equal(rows["check"], check.name)
+        rows = pa.concat_tables([rows.filter(pc.invert(own)), _by_sentence(rows.filter(own), group.spool)])
+    return rows
+
+
+def _by_sentence(rows: pa.Table, spool: Spool) -> pa.Table:
+    """A row for each sentence. All that is shown of the response moves into the prefix, which its sentences share."""
+    counts = []
+
+    def every_sentence() -> Iterator[str]:
+        for response in spool.each(rows["response"]):
+            counts.append(len(found := sentences(response)))
+            yield from found
+
+    texts = spool.add(every_sentence())
+    prefixes = spool.add(map(add, spool.each(rows["prefix"]), spool.each(rows["suffix"])))
+    source = np.repeat(np.arange(len(rows)), np.array(counts, np.intp))
+    rows = rows.take(source)
+    changed = {
+        "sentence": texts,
+        "label": pa.nulls(len(rows), pa.large_string()),
+        "prefix": prefixes.take(source),
+        "suffix": spool.add(map(show_sentence, spool.each(texts))),
+    }
+    return pa.table([changed.get(name, rows[name]) for name in SCHEMA.names], schema=SCHEMA)
 
 
 def _as_array(values: Any, kind: pa.DataType) -> pa.Array:

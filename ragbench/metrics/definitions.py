@@ -33,6 +33,15 @@ class Metric:
     setting: Setting | None = None
     # A ratio is marked as unreliable where the mean of one of its `over` columns is below this.
     unreliable_below: float = 0.0
+    # For a score that a judged task computes from verdicts, the checks that those are of.
+    rests_on: tuple[str, ...] = ()
+    # With `label`, a choice whose items don't count at all.
+    leaves_out: str | None = None
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        """Those whose verdicts it depends on."""
+        return self.rests_on if self.label is None else self.columns
 
     @property
     def is_proportion(self) -> bool:
@@ -91,8 +100,8 @@ FALLBACK_SHARE = Metric(
 )
 ADDED_METRICS = (JOINT_SCORE, AGREEMENT, KAPPA, FALLBACK_SHARE)
 
-_SHOWN = ("title", "definition", "percent", "setting", "unreliable_below")
-_CHECK_FIELDS = ("name", "choices", "uses_gold", "by_category")
+_SHOWN = ("title", "definition", "percent", "setting", "unreliable_below", "rests_on", "leaves_out")
+_CHECK_FIELDS = ("name", "choices", "uses_gold", "by_category", "by_sentence")
 
 
 @dataclass(frozen=True)
@@ -156,7 +165,9 @@ class TaskDescription:
         shown = record.get("shown_as", {})
         return cls(
             name,
-            tuple(Metric(**_with_tuples(each), **shown.get(each["name"], {})) for each in record["metrics"]),
+            tuple(
+                Metric(**_with_tuples(each), **_with_tuples(shown.get(each["name"], {}))) for each in record["metrics"]
+            ),
             tuple(Check(**_with_tuples(each)) for each in record.get("checks", ())),
             Display(**_with_tuples(record.get("display", {}))),
         )

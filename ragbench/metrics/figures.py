@@ -31,7 +31,7 @@ def group_figures(group: Group, metrics: Sequence[Metric], caveats: Caveats | No
         top, bottom = group.scores(metric)
         failed = group.unscored(metric)
         applies = _applies(group, metric, top, failed | missing)
-        if metric.label is not None and not applies.any():
+        if metric.label is not None and not (applies.any() or metric.leaves_out):
             continue
         lacks = metric.label is None and _lacks(group, top)
         for name, rows in group.slices.items():
@@ -45,7 +45,9 @@ def group_figures(group: Group, metrics: Sequence[Metric], caveats: Caveats | No
             }
             if not lacks:
                 row |= _bounds(metric, float(top[kept].sum()), float(bottom[kept].sum()), len(rows) - len(kept))
-            row["note"] = joined([unreliable(metric, [(group, kept)]), *_caveats(group, metric, kept, caveats)])
+            # A judged task's note also says why a figure is null.
+            noted = group.slices[name] if metric.rests_on else kept
+            row["note"] = joined([unreliable(metric, [(group, kept)]), *_caveats(group, metric, noted, caveats)])
             yield row
             if metric.label is not None and (corrected := _corrected(group, metric, top, kept, name == "all")):
                 yield row | {"metric": f"{metric.name}_corrected", "worst": None, "best": None} | corrected
@@ -112,7 +114,7 @@ def _row(group: Group, metric: str, slice_: str, figure: Estimate) -> Row:
 
 def _applies(group: Group, metric: Metric, top: Floats, lost: Mask) -> Mask:
     """The items that have the metric, and those that would have if they had been scored."""
-    if any(check.uses_gold and check.name in metric.columns for check in group.description.checks):
+    if any(check.uses_gold and check.name in metric.checks for check in group.description.checks):
         lost = lost & (pc.list_value_length(group.table["answers"]).to_numpy() > 0)
     applies: Mask = ~np.isnan(top) | lost
     return applies
@@ -162,7 +164,10 @@ def _corrected(group: Group, metric: Metric, verdicts: Floats, rows: Integers, s
         verdicts == 1, confidence, (1 - confidence) / (len(group.description.check(check).choices) - 1)
     )
     labels = np.where(sampled, group.equals(column, metric.label), np.nan)
-    return asdict(correction.corrected_mean(predicted[rows], labels[rows], group.questions[rows]))
+    corrected = asdict(correction.corrected_mean(predicted[rows], labels[rows], group.questions[rows]))
+    if metric.leaves_out:
+        corrected["note"] = f"among the items whose verdict, right or wrong, isn't {metric.leaves_out}"
+    return corrected
 
 
 def _judge_figures(group: Group, metrics: Sequence[Metric], lost: dict[str, Mask]) -> Iterator[Row]:

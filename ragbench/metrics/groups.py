@@ -19,6 +19,8 @@ Mask = NDArray[np.bool_]
 
 # The column that says what a system with a `corpus` was shown. Other runs lack it.
 RETRIEVED_CHUNKS = "retrieved_chunks"
+# JSON that tells how an item got its score, such as each half's answer on the probe.
+DETAILS = "details"
 
 _NAMES = ("benchmark", "task", "system")
 
@@ -100,7 +102,8 @@ class Group:
         ones = np.ones(len(self.table))
         if metric.label is not None:
             (check,) = metric.columns
-            return np.where(self.has(check), self.equals(check, metric.label), np.nan), ones
+            counts = self.has(check) & ~self.equals(check, metric.leaves_out) if metric.leaves_out else self.has(check)
+            return np.where(counts, self.equals(check, metric.label), np.nan), ones
         top = np.sum([self.numbers(column) for column in metric.columns], axis=0)
         return top, np.sum([self.numbers(column) for column in metric.over], axis=0) if metric.over else ones
 
@@ -149,7 +152,7 @@ def choice_indexes(values: pa.Array | pa.ChunkedArray, choices: Sequence[str]) -
 def read_groups(pieces: Iterable[pa.Table], tasks: Mapping[str, TaskDescription], spool: Spool) -> list[Group]:
     """From the rows of items.parquet, in which a group's rows lie together. Long texts go to the spool."""
     shown = (f"{check.name}_shown" for task in tasks.values() for check in task.checks)
-    long = {"response", "explanation", RETRIEVED_CHUNKS, *shown}
+    long = {"response", "explanation", RETRIEVED_CHUNKS, DETAILS, *shown}
     parts: dict[tuple[str, ...], list[pa.Table]] = {}
     for piece in (piece for piece in pieces if len(piece)):
         columns = [
@@ -157,10 +160,16 @@ def read_groups(pieces: Iterable[pa.Table], tasks: Mapping[str, TaskDescription]
             for name in piece.column_names
         ]
         piece = pa.table(columns, names=piece.column_names)
-        changes = np.any([pc.not_equal(piece[name][1:], piece[name][:-1]).to_numpy() for name in _NAMES], axis=0)
-        for start, end in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(piece)]):
-            parts.setdefault(tuple(piece[name][start].as_py() for name in _NAMES), []).append(piece[start:end])
+        for key, rows in runs_of_equal(piece, _NAMES):
+            parts.setdefault(key, []).append(rows)
     return [Group(pa.concat_tables(own), tasks[task], spool) for (_, task, _), own in parts.items()]
+
+
+def runs_of_equal(table: pa.Table, names: Sequence[str]) -> Iterator[tuple[tuple[str, ...], pa.Table]]:
+    """Each run of rows that agree in these columns, after their values there."""
+    changes = np.any([pc.not_equal(table[name][1:], table[name][:-1]).to_numpy() for name in names], axis=0)
+    for start, end in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(table)] if len(table) else []):
+        yield tuple(table[name][start].as_py() for name in names), table[start:end]
 
 
 def well_covered(groups: Sequence[Group], metric: Metric) -> list[Group]:

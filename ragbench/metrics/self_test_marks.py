@@ -35,5 +35,5 @@ def failure_in_words(part: Part) -> str:
 
 def marks(failed: Iterable[Part], task: str, metric: Metric) -> list[str]:
     """The notes for a figure of this metric."""
-    own = (part for part in failed if task in part["tasks"] and part["check"] in metric.columns)
+    own = (part for part in failed if task in part["tasks"] and part["check"] in metric.checks)
     return [f"unreliable: {failure_in_words(part)}" for part in own]

@@ -42,7 +42,7 @@ class Answering:
         for system in self._systems:
             if system.problem:
                 self._plan.note(f"{system.problem} Its items are unscored.")
-                failure = spooled([Response(error=system.problem)], self._plan.spool, keep_retrieved=False)
+                failure = spooled([Response(error=system.problem)], self._plan.spool)
                 yield from self._picked(system, failure, dict.fromkeys(self._inputs(system)[0], 0))
             elif system.model is None:
                 yield from system.responses.values()
@@ -101,8 +101,7 @@ class Answering:
 
     def _look_up(self, system: System) -> Lookup:
         assert system.model is not None
-        keep_retrieved = any(each.reads_retrieved for each in system.evaluations)
-        return self._client.look_up(system.model, self.requests(system), keep_retrieved=keep_retrieved)
+        return self._client.look_up(system.model, self.requests(system))
 
     def _run(self, system: System, found: Lookup, concurrent_models: int = 1) -> list[SystemResponses]:
         assert system.model is not None

@@ -1,6 +1,7 @@
 """One system's responses on one evaluation become a group of rows of items.parquet."""
 
-from collections.abc import Callable, Iterator, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -12,17 +13,18 @@ import pyarrow.compute as pc
 
 from ragbench.errors import RagbenchError, task_code
 from ragbench.judging.verdicts import DECIDED_BY
-from ragbench.metrics.groups import RETRIEVED_CHUNKS, Group, choice_indexes
+from ragbench.metrics.groups import DETAILS, RETRIEVED_CHUNKS, Group, choice_indexes
 from ragbench.plan.system_responses import SystemResponses
-from ragbench.spool import EMPTY, TEXT_ID
-from ragbench.tasks import Case, ScoredTask
+from ragbench.spool import EMPTY, TEXT_ID, Spool
+from ragbench.tasks import Case, Judged, Outcome, ScoredTask
 from ragbench.tasks.retrieval import NO_CHUNKS
 from ragbench.tasks.rules import decline_test
+from ragbench.tasks.task import Sentence
 from ragbench.types import Check, Item, Response
 
 
 def item_rows(responses: SystemResponses, schema: pa.Schema, note: Callable[[str], None] | None = None) -> Group:
-    """A scored task's rows are complete. A judged task's wait for `with_verdicts`."""
+    """A scored task's rows are complete. A judged task's wait for `judged_rows`."""
     evaluation, count = responses.evaluation, len(responses.evaluation.items)
     task = evaluation.task
     own = _scores(responses, task, note) if isinstance(task, ScoredTask) else _to_judge(responses)
@@ -31,6 +33,10 @@ def item_rows(responses: SystemResponses, schema: pa.Schema, note: Callable[[str
     empty = pa.table([_nulls(count, field.type) for field in schema], schema=schema)
     names = evaluation.columns | {"system": pa.repeat(pa.scalar(responses.system, pa.large_string()), count)}
     return Group(empty, evaluation.description, responses.spool).with_columns(names | own)
+
+
+def judged_rows(group: Group, responses: SystemResponses, verdicts: pa.Table) -> Group:
+    return _with_scores(with_verdicts(group, verdicts), responses, verdicts)
 
 
 def with_verdicts(group: Group, verdicts: pa.Table) -> Group:
@@ -51,19 +57,78 @@ def with_verdicts(group: Group, verdicts: pa.Table) -> Group:
         "error": errors,
     }
     explanations = {}
-    for check in (check.name for check in group.description.checks):
+    for check, by_sentence in ((each.name, each.by_sentence) for each in group.description.checks):
         if len(own := verdicts.filter(pc.equal(verdicts["check"], check))):
-            own = _by_item(own, count)
+            own = _by_item(_deciding_sentences(own, by_sentence) if by_sentence else own, count)
             columns[check], explanations[check] = own["verdict"], own["explanation"]
             columns |= {f"{check}_{name}": own[name] for name in ("confidence", "probabilities", "judge")}
-            if check == main.columns[0]:
-                score = pc.equal(own["verdict"], main.label).cast(pa.float64())
-                columns |= {"verdict": own["verdict"], "confidence": own["confidence"], "score": score}
+            if check == main.checks[0]:
+                columns |= {"verdict": own["verdict"], "confidence": own["confidence"]}
+                columns |= {"score": pc.equal(own["verdict"], main.label).cast(pa.float64())} if main.label else {}
     # An item counts as decided by the last decider that any of its checks needed.
     last = np.full(count, -1)
     np.maximum.at(last, verdicts["item"].to_numpy(), choice_indexes(verdicts["decided_by"], DECIDED_BY))
     columns["decided_by"] = pa.array(DECIDED_BY).take(pa.array(last, mask=last < 0))
     return group.with_columns(columns | _explanation(group, explanations))
+
+
+def _with_scores(group: Group, responses: SystemResponses, verdicts: pa.Table) -> Group:
+    """The group, which has its verdicts, with the scores that a judged task computes from those."""
+    evaluation, task = responses.evaluation, responses.evaluation.task
+    if isinstance(task, ScoredTask) or task.score is None:
+        return group
+    scored = group.equals("status", "scored")
+    by_check = group.table.select([check.name for check in task.checks]).to_pylist()
+    sentences = _sentences_by_item(verdicts, group.spool)
+    cases = {
+        row: Judged(
+            item, response, {name: each for name, each in by_check[row].items() if each}, sentences.get(row, {})
+        )
+        for row, (item, response) in enumerate(zip(evaluation.items, responses, strict=True))
+        if response and scored[row]
+    }
+    with task_code(f"`score` of {task.name}"):
+        by_row = dict(zip(cases, task.score(list(cases.values())), strict=True))
+    names = [name for metric in task.metrics if metric.rests_on for name in (*metric.columns, *metric.over)]
+    columns = _outcome_columns(responses, [by_row.get(row, Outcome()) for row in range(len(scored))], names)
+    main = task.metrics[0]
+    return group.with_columns(columns | ({"score": columns[(main.over or main.columns)[0]]} if main.rests_on else {}))
+
+
+def _deciding_sentences(rows: pa.Table, precedence: Sequence[str]) -> pa.Table:
+    """For each response, the row of the sentence that gives it its verdict.
+
+    The first choice takes only one sentence, so the surest one counts. Any other is as sure as its least sure one.
+    """
+    places, confidence = choice_indexes(rows["verdict"], precedence), rows["confidence"].fill_null(0).to_numpy()
+    order = np.lexsort((np.where(places == 0, -confidence, confidence), places))
+    rows = rows.take(order[np.unique(rows["item"].to_numpy()[order], return_index=True)[1]])
+    field = rows.field("probabilities")
+    return rows.set_column(rows.column_names.index(field.name), field, pa.nulls(len(rows), field.type))
+
+
+def _sentences_by_item(verdicts: pa.Table, spool: Spool) -> dict[int, dict[str, list[Sentence]]]:
+    rows = verdicts.filter(pc.is_valid(verdicts["sentence"]))
+    values = (rows[name].to_pylist() for name in ("item", "check", "verdict", "confidence"))
+    found: dict[int, dict[str, list[Sentence]]] = {}
+    texts = (spool.each(rows[name]) for name in ("sentence", "explanation"))
+    for item, check, verdict, confidence, text, explanation in zip(*values, *texts, strict=True):
+        found.setdefault(item, {}).setdefault(check, []).append(Sentence(text, verdict, confidence, explanation))
+    return found
+
+
+def _outcome_columns(responses: SystemResponses, outcomes: Sequence[Outcome], names: Sequence[str]) -> dict[str, Any]:
+    evaluation = responses.evaluation
+    scores = {name: [(outcome.scores or {}).get(name) for outcome in outcomes] for name in names}
+    in_range = all(0 <= (value or 0) <= 1 for own in scores.values() for value in own)
+    if len(outcomes) != len(evaluation.items) or not in_range:
+        raise RagbenchError(f"{evaluation}: a task must give one outcome for each case, with scores from 0 to 1.")
+    columns = {"note": [outcome.note for outcome in outcomes]}
+    if any(outcome.details for outcome in outcomes):
+        with task_code(f"the `details` of {evaluation.task.name}, which must fit JSON,"):
+            texts = (json.dumps(each.details, ensure_ascii=False) if each.details else None for each in outcomes)
+            columns[DETAILS] = responses.spool.add(texts)
+    return columns | scores
 
 
 def _scores(responses: SystemResponses, task: ScoredTask, note: Callable[[str], None] | None) -> dict[str, Any]:
@@ -72,10 +137,7 @@ def _scores(responses: SystemResponses, task: ScoredTask, note: Callable[[str], 
     if note and task.notes:
         for sentence in task.notes(cases, evaluation.benchmark):
             note(f"{responses.system}, {evaluation}: {sentence}")
-    names = evaluation.description.score_columns
-    scores = {name: [(outcome.scores or {}).get(name) for outcome in outcomes] for name in names}
-    if len(outcomes) != len(cases) or any(not 0 <= (value or 0) <= 1 for own in scores.values() for value in own):
-        raise RagbenchError(f"{evaluation}: a task must give one outcome for each case, with scores from 0 to 1.")
+    scores = _outcome_columns(responses, outcomes, evaluation.description.score_columns)
     main = task.metrics[0]
     # An item's response is that to its first input.
     firsts = np.cumsum([0, *map(len, evaluation.inputs)])[:-1]
@@ -84,7 +146,6 @@ def _scores(responses: SystemResponses, task: ScoredTask, note: Callable[[str], 
         "status": ["scored" if outcome.scores else "unscored" if outcome.error else "missing" for outcome in outcomes],
         "score": scores[task.item_score or (main.over or main.columns)[0]],
         "error": [outcome.error for outcome in outcomes],
-        "note": [outcome.note for outcome in outcomes],
     }
     return columns | scores
 

@@ -9,6 +9,7 @@ from importlib import metadata
 from typing import Any
 
 import ragbench
+from ragbench.config.parameter_grid import describe_grid
 from ragbench.inference.usage import Usage, note_on_refused, total_cost
 from ragbench.judging.self_test import Score, summarise
 from ragbench.plan import Plan
@@ -44,6 +45,7 @@ def describe_run(
         ],
         "self_test": summarise(self_test),
         "tasks": {name: task.as_json() for name, task in plan.tasks.items()},
+        "grid": describe_grid({system.name: system.config for system in plan.systems}),
         "model_calls": sum(usage.calls for usage in models),
         "tokens": {
             "prompt": sum(usage.prompt_tokens for usage in models),

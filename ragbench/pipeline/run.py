@@ -13,11 +13,13 @@ from ragbench.judging.deciders import decide
 from ragbench.judging.labelling import Labelling
 from ragbench.judging.verdicts import Verdicts
 from ragbench.pipeline.answer import Answering
-from ragbench.pipeline.items import item_rows, with_verdicts
+from ragbench.pipeline.items import item_rows, judged_rows
 from ragbench.pipeline.provenance import describe_run
+from ragbench.pipeline.trace_rows import collect_traces
 from ragbench.plan import load_plan
 from ragbench.results.folder import Results, write_results
 from ragbench.results.reduce import reduce
+from ragbench.results.tracking import check_tracking, log_results
 
 
 def run(config: Config, *, retry_failed: bool = False) -> Results:
@@ -28,6 +30,8 @@ def run(config: Config, *, retry_failed: bool = False) -> Results:
         plan = load_plan(config)
         labelling, calibrations = Labelling(plan), load_calibrations(plan)
         files.check_writable(config.output_dir, config.store_location)
+        if config.tracking:
+            check_tracking()
 
     with InferenceClient(config, variables, retry_failed=retry_failed) as client:
         with _stage(times, "answer"), closing(Answering(plan, client).responses()) as responses:
@@ -39,12 +43,15 @@ def run(config: Config, *, retry_failed: bool = False) -> Results:
             self_test = decide(verdicts, plan, client, calibrations)
 
     with _stage(times, "reduce"):
-        groups = [with_verdicts(group, verdicts.rows_of(each)) for each, group in waiting.items()]
+        groups = [judged_rows(group, each, verdicts.rows_of(each)) for each, group in waiting.items()]
         del verdicts  # Writing needs the memory.
-        summary = reduce(groups, describe_run(plan, client.usage.values(), self_test, started, times))
+        traces = collect_traces(waiting, plan.spool)
+        summary = reduce(groups, describe_run(plan, client.usage.values(), self_test, started, times), traces)
 
-    results = Results(config.output_dir, summary, groups)
+    results = Results(config.output_dir, summary, groups, traces)
     write_results(results)
+    if config.tracking:
+        log_results(results)
     return results
 
 

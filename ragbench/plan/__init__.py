@@ -108,9 +108,9 @@ def read_inputs(config: Config, check: ModelCheck) -> Plan:
 def _notes_on_unasked(prompts: Prompts) -> Iterator[str]:
     for evaluation, asks in prompts.asks.items():
         main, count = evaluation.task.metrics[0], len(evaluation.items)
-        if unasked := count - asks["check"].to_pylist().count(main.columns[0]):
+        if unasked := count - asks["check"].to_pylist().count(main.checks[0]):
             yield (
-                f"{evaluation}: the check {main.columns[0]} isn't asked about {unasked:,} of {count:,} questions, "
+                f"{evaluation}: the check {main.checks[0]} isn't asked about {unasked:,} of {count:,} questions, "
                 f"so {main.name} leaves them out."
             )
 

@@ -1,7 +1,7 @@
 """An evaluation is one task on one benchmark, with all that is the same for every system."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ from ragbench.config.schema import EVERY_BENCHMARK
 from ragbench.datasets import Sources, load_benchmark, same_source
 from ragbench.errors import InputError, task_code
 from ragbench.metrics.definitions import TaskDescription
-from ragbench.tasks import TASKS, JudgedTask, ScoredTask, Task, describe, find_task
+from ragbench.tasks import RESERVED_NAMES, JudgedTask, ScoredTask, Task, describe, find_task
 from ragbench.tasks.inputs import plain_input
 from ragbench.types import Benchmark, Input, Item
 
@@ -40,7 +40,7 @@ class Evaluation:
     @property
     def reads_retrieved(self) -> bool:
         """A user's scored task is handed whole responses, so it may read their chunks without saying so."""
-        return self.task.needs_retrieved or not (self.is_judged or self.task.name in TASKS)
+        return self.task.uses_retrieved or not (self.is_judged or self.task.name in RESERVED_NAMES)
 
     @cached_property
     def description(self) -> TaskDescription:
@@ -81,11 +81,20 @@ def load_evaluations(
             benchmark = load_benchmark(name, settings, sources, own)
         notes += benchmark.notes
         evaluations += _evaluations_of(benchmark, settings, config.decline_phrases, notes)
+    evaluations = [_configured(each, evaluations) for each in evaluations]
     tasks: dict[str, Task] = {}
     for task in (evaluation.task for evaluation in evaluations):
         if describe(tasks.setdefault(task.name, task)) != describe(task):
             raise InputError(f"two different tasks are named {task.name}. Rename one.")
     return evaluations
+
+
+def _configured(evaluation: Evaluation, every: Sequence[Evaluation]) -> Evaluation:
+    """A task has the same metrics throughout a run, so the settings of all its benchmarks decide them."""
+    task = evaluation.task
+    if not (isinstance(task, ScoredTask) and task.configured):
+        return evaluation
+    return replace(evaluation, task=task.configured([each.config for each in every if each.task is task]))
 
 
 def responses_key(system: str, config: SystemConfig, benchmark: str, sources: Sources) -> str:
@@ -102,6 +111,8 @@ def _evaluations_of(
     benchmark: Benchmark, config: BenchmarkConfig, decline_phrases: Sequence[str], notes: list[str]
 ) -> list[Evaluation]:
     evaluations = []
+    if config.k and "retrieval" not in benchmark.tasks:
+        notes.append(f"{benchmark.name}: k has no effect, since retrieval is not among its tasks.")
     for name in dict.fromkeys(benchmark.tasks):
         task = find_task(name)
         with task_code(f"`select` of {task.name}, which takes all the items and returns those that suit,"):

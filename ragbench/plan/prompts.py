@@ -14,7 +14,8 @@ from ragbench.plan.evaluations import Evaluation
 from ragbench.spool import Spool
 from ragbench.tasks import BUILT_IN_CHECKS, Ask, Check, JudgedTask
 from ragbench.tasks.behaviours import CLASSIFIED, classifier_prompt
-from ragbench.tasks.prompting import BUILT_IN, VERSIONS, is_version, load_prompt, show_response
+from ragbench.tasks.faithfulness import FAITHFULNESS_CHECK
+from ragbench.tasks.prompting import BUILT_IN, VERSIONS, is_version, load_prompt
 from ragbench.tasks.tricky import TrickyCase
 from ragbench.types import CATEGORIES, Prompt, Response
 
@@ -41,7 +42,8 @@ class Source:
     def asks_a_built_in_question(self) -> bool:
         """It has a built-in check's choices and sees the same text, though the config may have reworded its rubric."""
         same = any((each.name, each.choices) == (self.check.name, self.check.choices) for each in BUILT_IN_CHECKS)
-        return same and self.name in BUILT_IN and not (self.inline or self.of_task or self.check.show)
+        same = (same and not (self.check.show or self.check.by_sentence)) or self.check == FAITHFULNESS_CHECK
+        return same and self.name in BUILT_IN and not (self.inline or self.of_task)
 
     @property
     def is_classified(self) -> bool:
@@ -127,7 +129,7 @@ class Prompts:
             for case in cases
         ]
         prefixes = self._spool.add(case.ask.text for case in cases)
-        suffixes = self._spool.add(show_response(case.response) for case in cases)
+        suffixes = self._spool.add(case.shown for case in cases)
         return Requests(self._spool, self.all, np.array(indexes, np.int16), prefixes.to_numpy(), suffixes.to_numpy())
 
     def _asks_table(self, evaluation: Evaluation, task: JudgedTask) -> pa.Table:

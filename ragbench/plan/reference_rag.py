@@ -42,7 +42,7 @@ class Retriever:
     def __init__(self, corpus: _Corpus, top_k: int, spool: Spool) -> None:
         self._index, self._top_k, self._spool = corpus.index, top_k, spool
         self._chunks: dict[str, list[Chunk]] = {}
-        # For each question, the ids in the spool of the record of its chunks, and then of each chunk's text.
+        # For each question, ids in the spool: of the record of its chunks, then of each one's text and document id.
         self._spooled: dict[str, list[int]] = {}
 
     def message(self, question: str, own_prompt: str | None) -> str:
@@ -50,11 +50,13 @@ class Retriever:
 
     def with_chunks(self, responses: SystemResponses) -> SystemResponses:
         ids = [self._ids(item.question) for item in responses.evaluation.items]
-        field = responses.table.field("retrieved")
-        at, texts = responses.table.column_names.index(field.name), pa.array([each[1:] for each in ids], field.type)
-        return replace(
-            responses, table=responses.table.set_column(at, field, texts), chunk_records=[each[0] for each in ids]
-        )
+        table = responses.table
+        for name, first in (("retrieved", 1), ("retrieved_ids", 2)):
+            field = table.field(name)
+            table = table.set_column(
+                table.column_names.index(name), field, pa.array([each[first::2] for each in ids], field.type)
+            )
+        return replace(responses, table=table, chunk_records=[each[0] for each in ids])
 
     def _search(self, question: str) -> list[Chunk]:
         if question not in self._chunks:
@@ -65,7 +67,10 @@ class Retriever:
         if question not in self._spooled:
             chunks = self._search(question)
             record = [{"id": each.document.id, "title": each.document.title, "text": each.text} for each in chunks]
-            texts = [json.dumps(record, ensure_ascii=False), *(each.text for each in chunks)]
+            texts = [
+                json.dumps(record, ensure_ascii=False),
+                *(part for each in chunks for part in (each.text, each.document.id)),
+            ]
             self._spooled[question] = self._spool.add(texts).to_pylist()
         return self._spooled[question]
 
@@ -115,7 +120,7 @@ def _notes_on_wrong_corpus(corpus: _Corpus, evaluation: Evaluation) -> Iterator[
 
 
 def _notes_on_cut_evidence(corpus: _Corpus, evaluation: Evaluation) -> Iterator[str]:
-    facts = list({fact for item in evaluation.items for fact in item.facts}) if evaluation.task.needs_retrieved else []
+    facts = list({fact for item in evaluation.items for fact in item.facts}) if evaluation.task.uses_retrieved else []
     found = {at for at, _ in occurrences(facts, (each.text for each in corpus.index.chunks))}
     if absent := len(facts) - len(found):
         yield (

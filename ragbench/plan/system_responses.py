@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from typing import NoReturn, Self
 
 import pyarrow as pa
@@ -21,6 +21,12 @@ _SCHEMA = pa.schema(
         "retrieved": pa.list_(TEXT_ID),
         "error": pa.large_string(),
         "declined": pa.bool_(),
+        "retrieved_ids": pa.list_(TEXT_ID),
+        "latency_s": pa.float64(),
+        "fields": TEXT_ID,
+        # Only from a model that ragbench runs.
+        "prompt_tokens": pa.int32(),
+        "completion_tokens": pa.int32(),
         # A label is either a word, or true or false.
         "label_word": pa.string(),
         "label_truth": pa.bool_(),
@@ -70,47 +76,59 @@ class SystemResponses:
 
     def __iter__(self) -> Iterator[Response | None]:
         """Each response with its text, which is read back a piece at a time. None stands for a missing one."""
-        table, retrieved = self.table, self.table["retrieved"]
-        absent = None
-        if not self.evaluation.reads_retrieved:
-            retrieved, absent = pa.nulls(len(table), retrieved.type), _ChunksNotKept()
-        chunks = self.spool.each(pc.list_flatten(retrieved))
-        for present, text, support, confidence, count, label, error, declined in zip(
+        table = self.table
+        for present, text, support, confidence, chunks, label, error, declined, ids, latency_s, fields in zip(
             pc.is_valid(table["text"]).to_pylist(),
             self.spool.each(table["text"]),
             table["support"].to_pylist(),
             table["confidence"].to_pylist(),
-            pc.list_value_length(retrieved).to_pylist(),
+            self._lists("retrieved"),
             self.labels(),
             table["error"].to_pylist(),
             table["declined"].to_pylist(),
+            self._lists("retrieved_ids"),
+            table["latency_s"].to_pylist(),
+            self.spool.each(table["fields"]),
             strict=True,
         ):
-            own = absent if count is None else tuple(islice(chunks, count))
-            paragraphs = None if support is None else tuple(support)
-            yield Response(text, paragraphs, confidence, own, label, error, bool(declined)) if present else None
+            said = (text, None if support is None else tuple(support), confidence, chunks, label, error, bool(declined))
+            yield Response(*said, ids, latency_s, fields or None) if present else None
+
+    def _lists(self, name: str) -> Iterator[tuple[str, ...] | None]:
+        column = self.table[name]
+        if not self.evaluation.reads_retrieved:
+            return repeat(_ChunksNotKept(), len(column))
+        texts = self.spool.each(pc.list_flatten(column))
+        return (
+            None if count is None else tuple(islice(texts, count)) for count in pc.list_value_length(column).to_pylist()
+        )
 
     def labels(self) -> list[bool | str | None]:
         pairs = zip(self.table["label_word"].to_pylist(), self.table["label_truth"].to_pylist(), strict=True)
         return [word or truth for word, truth in pairs]
 
 
-def spooled(responses: Sequence[Response], spool: Spool, *, keep_retrieved: bool) -> pa.Table:
+def spooled(responses: Sequence[Response], spool: Spool) -> pa.Table:
     """Responses from a file, as a table."""
+
+    def spooled_lists(lists: Sequence[tuple[str, ...] | None]) -> list[list[int] | None]:
+        ids = iter(spool.add(text for texts in lists for text in texts or ()).to_pylist())
+        return [None if texts is None else list(islice(ids, len(texts))) for texts in lists]
+
     columns = {
         "text": spool.add(each.text for each in responses),
         "support": [each.support for each in responses],
         "confidence": [each.confidence for each in responses],
-        "retrieved": pa.nulls(len(responses), pa.list_(TEXT_ID)),
+        "retrieved": spooled_lists([each.retrieved for each in responses]),
         "error": [each.error for each in responses],
         "declined": [each.declined for each in responses],
+        "retrieved_ids": spooled_lists([each.retrieved_ids for each in responses]),
+        "latency_s": [each.latency_s for each in responses],
+        "fields": spool.add(each.fields for each in responses),
+        **dict.fromkeys(["prompt_tokens", "completion_tokens"], pa.nulls(len(responses), pa.int32())),
         "label_word": [each.label if isinstance(each.label, str) else None for each in responses],
         "label_truth": [each.label if isinstance(each.label, bool) else None for each in responses],
     }
-    if keep_retrieved:
-        ids = iter(spool.add(chunk for each in responses for chunk in each.retrieved or ()).to_pylist())
-        lists = (each.retrieved for each in responses)
-        columns["retrieved"] = [None if chunks is None else list(islice(ids, len(chunks))) for chunks in lists]
     return pa.table(columns, schema=_SCHEMA)
 
 

@@ -118,7 +118,7 @@ def system_from_files(
             else:
                 taken.append(evaluation)
         every = [_after_thoughts(each) for each in (*file.by_item.values(), *file.by_input.values())]
-        table = spooled(every, spool, keep_retrieved=any(each.reads_retrieved for each in taken))
+        table = spooled(every, spool)
         table = with_markers_as_errors(table, spool, failure_markers)
         by_item = {item_id: row for row, item_id in enumerate(file.by_item)}
         by_input = {input_id: row for row, input_id in enumerate(file.by_input, start=len(by_item))}
@@ -172,7 +172,7 @@ def _after_thoughts(response: Response) -> Response:
 def _wanted(evaluations: Sequence[Evaluation]) -> Wanted:
     checks = [*(check for each in evaluations for check in each.description.checks), *BUILT_IN_CHECKS]
     return Wanted(
-        retrieved=any(each.task.needs_retrieved for each in evaluations),
+        retrieved=any(each.task.uses_retrieved for each in evaluations),
         probe_fields=CHEATABILITY.name in evaluations[0].benchmark.tasks,
         choices=tuple(dict.fromkeys(choice for check in checks for choice in check.choices)),
     )
@@ -189,6 +189,8 @@ def _lacks_responses(evaluation: Evaluation, file: Responses) -> str | None:
         responses = (*file.by_item.values(), *file.by_input.values())
         if any(each.retrieved is not None for each in responses):
             return None
+        if any(each.retrieved_ids is not None for each in responses):
+            return "its file has the chunks' ids, but not their text" if evaluation.is_judged else None
         return "its file has no retrieval_list. If the chunks have another name, set `columns: {retrieved: NAME}`"
     return None if answered or file.by_item else "its file has no reply to a plain question"
 
@@ -209,6 +211,7 @@ def _count_missing(evaluations: Sequence[Evaluation], file: Responses) -> int:
 def _cannot_run(evaluation: Evaluation, config: SystemConfig) -> str | None:
     if evaluation.probes and can_change_unseen(config) and not (config.uses_given_context or config.corpus):
         return "it could retrieve what the probe deleted; set uses_given_context: true if it doesn't"
-    if evaluation.task.needs_retrieved and not (config.callable or config.corpus_for(evaluation.benchmark.name)):
-        return "only a file, a function or a model with a corpus can give a retrieval_list"
+    has_chunks = config.callable or config.retrieved_path or config.corpus_for(evaluation.benchmark.name)
+    if evaluation.task.needs_retrieved and not has_chunks:
+        return "only a file, a function, a model with a corpus or a server with a retrieved_path can give chunks"
     return None

@@ -41,9 +41,11 @@ def render_tables(summary: Summary) -> dict[str, str]:
 def _csv(summary: Summary) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(_CSV_COLUMNS)
+    # A grid's parameters follow the usual columns.
+    names = list(dict.fromkeys([*_CSV_COLUMNS, *(name for row in summary["metrics"][:1] for name in row)]))
+    writer.writerow(map(inert, names))
     for row in summary["metrics"]:
-        cells = (row.get(name) for name in _CSV_COLUMNS)
+        cells = (row.get(name) for name in names)
         writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
 

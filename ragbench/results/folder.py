@@ -19,18 +19,21 @@ from ragbench.console import warn
 from ragbench.errors import EXIT_INCOMPLETE, InputError, RagbenchError
 from ragbench.metrics.definitions import described_tasks
 from ragbench.metrics.groups import Group, read_groups
+from ragbench.metrics.traces import TRACE_SCHEMA, TRACE_VERSION, Traces
 from ragbench.parquet import open_parquet, read_pieces, write_pieces
 from ragbench.report.html import render_html
 from ragbench.report.nemo import freshqa_output
+from ragbench.report.notebook import results_html
 from ragbench.report.table_files import render_tables
 from ragbench.results.labels import load_labels, with_origins_by_check, with_saved_labels
 from ragbench.results.reduce import FORMAT_VERSION, reduce
-from ragbench.results.replacement import ITEMS, SUMMARY, last_good, replace_results, result_files
+from ragbench.results.replacement import ITEMS, SUMMARY, TRACES, last_good, replace_results, result_files
 from ragbench.results.upgrade import describe_older_tasks, with_newer_scores
 from ragbench.results.versioned import read_versioned, write_json
 from ragbench.spool import Spool
 
 _RUN_ID = b"ragbench.run"
+_VERSION = b"ragbench.format_version"
 _CAUSES_SHOWN = 5
 
 
@@ -44,14 +47,20 @@ class Results:
     output_dir: str
     summary: dict[str, Any]
     groups: Sequence[Group]
+    # The rows of traces.parquet, which the folders of release 0.1.0 lack.
+    trace_rows: Traces | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A temporary file can't be pickled, so a copy is made from the text."""
-        return _unpickled, (self.output_dir, self.summary, list(self.pieces()))
+        traces = self.trace_rows and list(self.trace_rows.pieces())
+        return _unpickled, (self.output_dir, self.summary, list(self.pieces()), traces)
 
     def __repr__(self) -> str:
         items = sum(len(group.table) for group in self.groups)
         return f"Results({self.output_dir!r}: {len(self.summary['metrics']):,} figures, {items:,} items)"
+
+    def _repr_html_(self) -> str:
+        return results_html(self.summary, self.shortfalls, self.output_dir)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -68,6 +77,16 @@ class Results:
     @cached_property
     def items(self) -> pd.DataFrame:
         return self.table.to_pandas()
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        return pd.DataFrame(self.summary["measures"])
+
+    @cached_property
+    def traces(self) -> pd.DataFrame:
+        if self.trace_rows is None:
+            raise InputError(f"{self.output_dir}: has no {TRACES}. Run its config again, which makes no model call.")
+        return pa.concat_tables([TRACE_SCHEMA.empty_table(), *self.trace_rows.pieces()]).to_pandas()
 
     @property
     def table(self) -> pa.Table:
@@ -110,8 +129,13 @@ def write_results(results: Results) -> None:
     with tempfile.TemporaryDirectory(prefix="ragbench-") as new:
         with files.writing(files.join(new, ITEMS)) as file:
             write_pieces(file, schema, results.pieces())
+        if results.trace_rows:
+            metadata = {_RUN_ID: summary["run"]["id"], _VERSION: str(TRACE_VERSION)}
+            with files.writing(files.join(new, TRACES)) as file:
+                write_pieces(file, TRACE_SCHEMA.with_metadata(metadata), results.trace_rows.pieces())
         _write_freshqa_outputs(new, [group for group in results.groups if group.task == "fresheval"])
-        for name, text in {"report.html": render_html(summary, results.groups), **render_tables(summary)}.items():
+        report = render_html(summary, results.groups, results.trace_rows)
+        for name, text in {"report.html": report, **render_tables(summary)}.items():
             files.write_text(files.join(new, name), text)
         summary["files"] = {name: files.sha256(files.join(new, name)) for name in result_files(new)}
         write_json(files.join(new, SUMMARY), summary)
@@ -165,11 +189,34 @@ def read_results(folder: str) -> Results:
         raise InputError(f"{location}: is damaged. Run the config again; its store still has the results.") from error
     saved = load_labels(folder, tasks)
     groups = [with_saved_labels(with_origins_by_check(group, saved, tasks), saved) for group in groups]
-    return Results(folder, reduce(groups, run), groups)
+    traces = _read_traces(files.join(whole, TRACES), run["id"], groups[0].spool)
+    return Results(folder, reduce(groups, run, traces), groups, traces)
 
 
-def _unpickled(output_dir: str, summary: dict[str, Any], pieces: Iterable[pa.Table]) -> Results:
-    return Results(output_dir, summary, read_groups(pieces, described_tasks(summary["run"]), Spool()))
+def _read_traces(location: str, run_id: str, spool: Spool) -> Traces | None:
+    """None if this run has none. Release 0.1.0, writing into the folder, would leave an earlier run's in place."""
+    if not files.exists(location):
+        return None
+    try:
+        with files.reading(location) as file:
+            traces = open_parquet(file)
+            metadata = traces.schema_arrow.metadata or {}
+            if metadata.get(_RUN_ID, b"").decode() != run_id:
+                warn(f"{location}: was not written with this run's summary.json, so it is left out.")
+                return None
+            if int(metadata[_VERSION]) > TRACE_VERSION:
+                raise InputError(f"{location}: is from a newer ragbench. Upgrade to read it.")
+            return Traces.read(read_pieces(traces), spool)
+    except (pa.ArrowException, OSError, KeyError) as error:
+        raise InputError(f"{location}: is damaged. Run the config again; its store still has the results.") from error
+
+
+def _unpickled(
+    output_dir: str, summary: dict[str, Any], pieces: Iterable[pa.Table], traces: Iterable[pa.Table] | None = None
+) -> Results:
+    spool = Spool()
+    groups = read_groups(pieces, described_tasks(summary["run"]), spool)
+    return Results(output_dir, summary, groups, None if traces is None else Traces.read(traces, spool))
 
 
 def _write_freshqa_outputs(folder: str, groups: Sequence[Group]) -> None:

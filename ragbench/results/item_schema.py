@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from ragbench.errors import InputError
 from ragbench.metrics.definitions import TaskDescription
-from ragbench.metrics.groups import RETRIEVED_CHUNKS
+from ragbench.metrics.groups import DETAILS, RETRIEVED_CHUNKS
 from ragbench.spool import TEXT_ID
 from ragbench.tasks import BUILT_IN_CHECKS
 from ragbench.types import Check
@@ -43,13 +43,15 @@ def item_schema(tasks: Sequence[TaskDescription], records_chunks: bool = False) 
                 )
             columns[name], owners[name] = kind, check.name
     for task in tasks:
+        computed = {name for metric in task.metrics if metric.rests_on for name in (*metric.columns, *metric.over)}
         for name in task.score_columns:
-            if task.checks and columns.get(name) != NUMBER:
+            if task.checks and name not in computed and columns.get(name) != NUMBER:
                 raise InputError(f"{task.name}: a metric reads {name} as a score. To count a verdict, give it a label.")
             if columns.setdefault(name, NUMBER) != NUMBER:
                 raise InputError(
                     f"{task.name}: items.parquet has a column {name} already. Give the score another name."
                 )
+    columns.setdefault(DETAILS, TEXT_ID)
     return pa.schema(columns)
 
 

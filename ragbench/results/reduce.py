@@ -11,11 +11,12 @@ from ragbench.metrics.groups import Group, by_evaluation
 from ragbench.metrics.judge_audit import audit
 from ragbench.metrics.ranking import rank_systems, shared_items, unranked_systems
 from ragbench.metrics.self_test_marks import failed_parts, marks
+from ragbench.metrics.traces import Traces
 
 FORMAT_VERSION = 1
 
 
-def reduce(items: Sequence[Group], run: dict[str, Any]) -> dict[str, Any]:
+def reduce(items: Sequence[Group], run: dict[str, Any], traces: Traces | None = None) -> dict[str, Any]:
     """The content of summary.json. `run` is its section of that name."""
     has_fallback = bool((run["config"]["judge"] or {}).get("fallback"))
     caveats, failed = run.get("caveats", {}), failed_parts(run)
@@ -27,7 +28,7 @@ def reduce(items: Sequence[Group], run: dict[str, Any]) -> dict[str, Any]:
             for row in figures.group_figures(group, metrics, caveats.get(group.system)):
                 # A corrected score has another name, and no mark: its labels make it valid whatever the judge.
                 found["metrics"].append(row | {"note": figures.joined([*marked.get(row["metric"], ()), row["note"]])})
-            if has_fallback and metrics[0].label:
+            if has_fallback and metrics[0].checks:
                 found["metrics"].append(figures.fallback_share(group))
         found["metrics"] += figures.pooled_figures(groups, metrics, caveats)
         ranking = rank_systems(groups, metrics[0])
@@ -36,7 +37,19 @@ def reduce(items: Sequence[Group], run: dict[str, Any]) -> dict[str, Any]:
         found["baselines"] += constant_answers(groups[0], shared_items(groups, metrics[0]))
         found["audit"] += audit(groups)
     found["metrics"] += list(_joint_scores(items, found["metrics"], run["config"]["benchmarks"]))
+    found["metrics"] = _with_parameters(found["metrics"], run.get("grid", {}))
+    found["measures"] = _with_parameters(list(traces.measures()) if traces else [], run.get("grid", {}))
     return {"format_version": FORMAT_VERSION, "run": run, **found}
+
+
+def _with_parameters(rows: list[Row], grid: Mapping[str, Any]) -> list[Row]:
+    """A column for each parameter of a grid. One that has the name of another column, such as `n`, becomes `grid_n`."""
+    keys = dict.fromkeys(key for system in grid.values() for key in system["parameters"])
+    if not (keys and rows):
+        return rows
+    names = {key: f"grid_{key}" if key in rows[0] else key for key in keys}
+    own = {name: system["parameters"] for name, system in grid.items()}
+    return [row | {name: own.get(row["system"], {}).get(key) for key, name in names.items()} for row in rows]
 
 
 def answerable_group(unanswerable: Group, groups: Sequence[Group], benchmarks: Mapping[str, Any]) -> Group | None:

@@ -12,9 +12,10 @@ from ragbench.errors import RagbenchError
 
 SUMMARY = "summary.json"
 ITEMS = "items.parquet"
+TRACES = "traces.parquet"
 
 _COPY = ".last-good"
-_AT_THE_TOP = (ITEMS, "report.html", "metrics.csv", "tables.md", "tables.tex")
+_AT_THE_TOP = (ITEMS, TRACES, "report.html", "metrics.csv", "tables.md", "tables.tex")
 _OF_A_SYSTEM = "freshqa_output*.json"
 
 

@@ -55,7 +55,14 @@ def tracked_runs(summary: Mapping[str, Any]) -> list[TrackedRun]:
 
 def _system_parameters(run: Mapping[str, Any], system: str) -> dict[str, str]:
     grid, systems = run.get("grid", {}).get(system, {}), run["config"]["systems"]
+    used = next((each for each in run["models"] if (each["role"], each["name"]) == ("system", system)), None)
     settings = systems.get(system) or systems.get(grid.get("entry")) or {}
+    if used and not settings:
+        settings = next((each for each in systems.values() if used["model"] in (each.get("models") or ())), {})
+    if used and not settings.get("callable"):
+        settings = settings | {"model": used["model"], "revision": used["revision"], "models": None}
+    # The grid's value stands in place of the setting's default.
+    settings = {name: value for name, value in settings.items() if name not in grid.get("parameters", {})}
     judge = {name: (run["config"]["judge"] or {}).get(name) for name in ("engine", "model")}
     # Under `params`, whatever is named like a key is hidden.
     varied = redact_config({"params": grid.get("parameters", {})})["params"]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ragbench.metrics.definitions import described_tasks
-from ragbench.tasks import BUILT_IN_CHECKS, CHEATABILITY, TASKS, describe, with_defaults
+from ragbench.tasks import BUILT_IN_CHECKS, CHEATABILITY, RESERVED_NAMES, TASKS, describe, with_defaults
 from ragbench.tasks.cheatability import CONNECTED, UPPER_BOUND
 
 
@@ -16,9 +16,9 @@ def describe_older_tasks(run: dict[str, Any]) -> None:
     for name, task in described_tasks(run).items():
         if "checks" not in run["tasks"][name]:
             checks = BUILT_IN_CHECKS if task.metrics[0].label else ()
-            task = describe(TASKS[name]) if name in TASKS else with_defaults(replace(task, checks=checks))
+            task = describe(TASKS[name]) if name in RESERVED_NAMES else with_defaults(replace(task, checks=checks))
             run["tasks"][name] = task.as_json()
-        elif name in TASKS:
+        elif name in RESERVED_NAMES:
             # A later one recorded how to show a task, but not the options that have been added since.
             run["tasks"][name]["display"] = asdict(TASKS[name].display) | run["tasks"][name].get("display", {})
 

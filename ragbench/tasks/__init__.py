@@ -7,10 +7,12 @@ from ragbench.errors import InputError, suggestion
 from ragbench.metrics.definitions import ADDED_METRICS, Display, Metric, TaskDescription
 from ragbench.tasks.cheatability import CHEATABILITY
 from ragbench.tasks.correctness import CORRECTNESS, EQUIVALENCE, FRESHEVAL, FRESHEVAL_STRICT
+from ragbench.tasks.diagnosis import DIAGNOSIS
+from ragbench.tasks.faithfulness import FAITHFULNESS
 from ragbench.tasks.prompting import quote, show_item, show_response, show_with_chunks
 from ragbench.tasks.retrieval import RETRIEVAL
 from ragbench.tasks.rules import when_blank
-from ragbench.tasks.task import Ask, Case, JudgedTask, Outcome, ScoredTask, Task
+from ragbench.tasks.task import Ask, Case, Judged, JudgedTask, Outcome, ScoredTask, Task
 from ragbench.tasks.unanswerability import ACCEPTABILITY, STANCE, UNANSWERABILITY
 from ragbench.types import Check, Example
 
@@ -19,6 +21,7 @@ __all__ = [
     "BUILT_IN_CHECKS",
     "CHEATABILITY",
     "CORRECTNESS",
+    "RESERVED_NAMES",
     "STANCE",
     "TASKS",
     "Ask",
@@ -26,6 +29,7 @@ __all__ = [
     "Check",
     "Display",
     "Example",
+    "Judged",
     "JudgedTask",
     "Metric",
     "Outcome",
@@ -48,8 +52,12 @@ _BUILT_IN: tuple[Task, ...] = (
     UNANSWERABILITY,
     CHEATABILITY,
     RETRIEVAL,
+    DIAGNOSIS,
+    FAITHFULNESS,
 )
 TASKS = {task.name: task for task in _BUILT_IN}
+# A user's task may have the name of one that release 0.1.0 lacked, since it may be older than ours.
+RESERVED_NAMES = frozenset(TASKS) - {DIAGNOSIS.name, FAITHFULNESS.name}
 # What a judged task may ask if it declares no checks of its own.
 BUILT_IN_CHECKS = (CORRECTNESS, STANCE, ACCEPTABILITY)
 
@@ -62,7 +70,7 @@ def find_task(name: str) -> Task:
     task: object = plugins.load(name)
     if not isinstance(task, JudgedTask | ScoredTask):
         raise InputError(f"{name}: a task must be a ragbench.tasks.JudgedTask or ScoredTask.")
-    if task.name in TASKS and task is not TASKS[task.name]:
+    if task.name in RESERVED_NAMES and task is not TASKS[task.name]:
         raise InputError(f"{name}: {task.name} is the name of a built-in task. Give yours another.")
     if isinstance(task, JudgedTask) and not task.checks:
         task = replace(task, checks=BUILT_IN_CHECKS)
@@ -78,7 +86,8 @@ def describe(task: Task) -> TaskDescription:
 
 def with_defaults(description: TaskDescription) -> TaskDescription:
     """Give an untitled metric the title and format of the built-in metric of the same name, if there is one."""
-    known = {metric.name: metric for metric in (*ADDED_METRICS, *(each for task in _BUILT_IN for each in task.metrics))}
+    built_in = (metric for name in RESERVED_NAMES for metric in TASKS[name].metrics)
+    known = {metric.name: metric for metric in (*ADDED_METRICS, *built_in)}
 
     def titled(metric: Metric) -> Metric:
         if metric.title or (model := known.get(metric.name)) is None:

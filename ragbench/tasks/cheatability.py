@@ -4,10 +4,13 @@ The oracle input holds every supporting paragraph. A probe splits them in two, a
 input with the other part deleted. A score that the halves reach separately needed no connected reasoning.
 """
 
+import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from statistics import fmean
+from typing import Any
 
 from ragbench.config import BenchmarkConfig
 from ragbench.console import shorten
@@ -21,6 +24,8 @@ from ragbench.types import Benchmark, Input, Item, Paragraph, Response, Setting
 CONNECTED = "answer_f1_connected"
 UPPER_BOUND = "upper bound on the probe, lower bound on connected F1: with no confidence, the better half was taken"
 _MAY_DECLINE = "it often gives one wrong answer, which may be a way of declining that hides shortcuts"
+# Of each answer in an item's details. traces.parquet has them whole.
+_LONGEST_SHOWN = 1000
 
 # Models are told to decline with this word, so it counts whatever `decline_phrases` holds.
 _declines_as_told = decline_test([DECLINE])
@@ -78,6 +83,7 @@ def _score_case(case: Case, musique: bool, names_support: bool) -> Outcome:
     ):
         return Outcome()
 
+    @cache
     def answer_score(response: Response) -> float:
         return 0.0 if _declines(response, case.item) else answer_f1(response.text, case.item.answers, musique=musique)
 
@@ -94,7 +100,52 @@ def _score_case(case: Case, musique: bool, names_support: bool) -> Outcome:
     if answered[-1][0].setting == "closed_book":
         scores["answer_f1_closed_book"] = answer_score(answered[-1][1])
     guessed = any(len(each) > 1 for each in contenders) or all(half.confidence is None for _, half in halves)
-    return Outcome(scores, closed_book_error, note=UPPER_BOUND if guessed else None)
+    counted = [max(each, key=answer_score) for each in contenders]
+    details = _details(case.item, answered, counted, answer_score)
+    return Outcome(scores, closed_book_error, UPPER_BOUND if guessed else None, details)
+
+
+def _details(
+    item: Item,
+    answered: Sequence[tuple[Input, Response]],
+    counted: Sequence[Response],
+    f1: Callable[[Response], float],
+) -> dict[str, Any]:
+    """What the system said to each input. `counted` has the response that was taken for each split."""
+    numbers = {id(paragraph): number for number, paragraph in enumerate(item.paragraphs)}
+
+    def said(shown: Input, response: Response) -> dict[str, Any]:
+        named = (shown.paragraphs[n] for n in response.support or () if 0 <= n < len(shown.paragraphs))
+        is_finite = response.confidence is not None and math.isfinite(response.confidence)
+        return {
+            "response": shorten(response.text, _LONGEST_SHOWN)
+            if len(response.text) > _LONGEST_SHOWN
+            else response.text,
+            "f1": f1(response),
+            "declined": _declines(response, item),
+            "confidence": response.confidence if is_finite else None,
+            "support": None if response.support is None else [numbers[id(each)] for each in named],
+        }
+
+    oracle, halves = said(*answered[0]), [pair for pair in answered if pair[0].setting == "probe"]
+    splits = []
+    for at, taken in enumerate(counted):
+        pair = halves[2 * at : 2 * at + 2]
+        first_counts = pair[0][1] is taken
+        both = [
+            said(shown, response)
+            | {"holds": [numbers[id(each)] for each in shown.paragraphs if each.supporting], "counted": counts}
+            for (shown, response), counts in zip(pair, (first_counts, not first_counts), strict=True)
+        ]
+        splits.append({"f1": min(f1(taken), oracle["f1"]), "halves": both})
+    evidence = ((number, each) for number, each in enumerate(item.paragraphs) if each.supporting)
+    return {
+        "kind": "probe",
+        "evidence": [{"id": number, "title": shorten(each.title or each.text, 200)} for number, each in evidence],
+        "oracle": oracle,
+        "closed_book": said(*answered[-1]) if answered[-1][0].setting == "closed_book" else None,
+        "splits": splits,
+    }
 
 
 def _declines(response: Response, item: Item) -> bool:

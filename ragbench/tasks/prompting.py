@@ -20,6 +20,7 @@ VERSIONS = {
     "equivalence": ("v1", "v2"),
     "stance": ("v1", "v2"),
     "acceptability": ("v1",),
+    "faithfulness": ("v1",),
 }
 BUILT_IN = tuple(VERSIONS)
 
@@ -31,6 +32,8 @@ class _ExampleFile(Section):
     answers: list[str] = []
     response: str
     retrieved: list[str] = []
+    # For a check that judges each sentence. By default it is the whole response.
+    sentence: str | None = None
     explanation: str
     label: str
 
@@ -70,6 +73,17 @@ def show_with_chunks(response: Response) -> str:
     """For `Check.show`: the retrieved chunks in their order, and then the response."""
     chunks = [f"Chunk {rank}: {quote(chunk)}" for rank, chunk in enumerate(response.retrieved or (), start=1)]
     return "\n".join([*(chunks or ["No chunks were retrieved."]), show_response(response.text)])
+
+
+def show_sentence(sentence: str) -> str:
+    """It comes last, so that the requests about one response share all that is before it."""
+    return f"\nSentence: {quote(sentence)}"
+
+
+def show_for(check: Check, response: Response, sentence: str | None = None) -> str:
+    """What follows the item in a worked example or a test case."""
+    shown = check.show(response) if check.show else show_response(response.text)
+    return shown + show_sentence(sentence or response.text.strip()) if check.by_sentence else shown
 
 
 def is_version(name: str, given: str) -> bool:
@@ -137,6 +151,5 @@ def _read(name: str, location: str | None) -> _PromptFile:
 def _example(given: _ExampleFile, check: Check, where: str) -> Example:
     if given.label not in check.choices:
         raise InputError(f"{where}: unknown label {given.label}. {suggestion(given.label, check.choices)}")
-    response = Response(given.response, retrieved=tuple(given.retrieved))
-    shown = check.show(response) if check.show else show_response(response.text)
+    shown = show_for(check, Response(given.response, retrieved=tuple(given.retrieved)), given.sentence)
     return Example(show_item(given.question, given.answers) + shown, given.explanation, given.label)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from ragbench.config import BenchmarkConfig
 from ragbench.errors import suggestion
@@ -20,6 +21,25 @@ class Ask:
     category: str | None = None
 
 
+class Sentence(NamedTuple):
+    """One sentence of a response, with its verdict."""
+
+    text: str
+    verdict: str
+    confidence: float | None
+    explanation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """An item with a system's response, and its verdicts by check. A check with `by_sentence` has `sentences` too."""
+
+    item: Item
+    response: Response
+    verdicts: Mapping[str, str]
+    sentences: Mapping[str, Sequence[Sentence]]
+
+
 @dataclass(frozen=True)
 class JudgedTask:
     name: str
@@ -35,10 +55,17 @@ class JudgedTask:
     # If this is empty, the task gets the built-in checks: correctness, stance and acceptability.
     checks: tuple[Check, ...] = ()
     display: Display = field(default_factory=Display)
+    # For metrics with `rests_on`: gets all of one system's judged items, and gives one outcome for each, in order.
+    score: "Callable[[Sequence[Judged]], Iterable[Outcome]] | None" = None
 
     @property
     def main_check(self) -> str:
-        return self.metrics[0].columns[0]
+        return self.metrics[0].checks[0]
+
+    @property
+    def uses_retrieved(self) -> bool:
+        """`score` is handed whole responses, and copes with those that have no chunks."""
+        return self.needs_retrieved or self.score is not None
 
     @property
     def needs_retrieved(self) -> bool:
@@ -68,7 +95,10 @@ class JudgedTask:
         if len(choices) < len(self.checks):
             yield "two of its checks have the same name."
         yield from _metric_faults(self.metrics, self.display)
-        if self.metrics[0].label is None:
+        for metric in (metric for metric in self.metrics if metric.rests_on):
+            if self.score is None or not set(metric.rests_on) <= set(choices):
+                yield f"{metric.name} has `rests_on`, which must name checks of a task that has a `score` function."
+        if not self.metrics[0].checks:
             yield f"its first metric, {self.metrics[0].name}, must have a label: the choice whose share it counts."
         for metric in (metric for metric in self.metrics if metric.label is not None):
             if len(metric.columns) != 1 or (name := metric.columns[0]) not in choices:
@@ -100,6 +130,8 @@ class Outcome:
     error: str | None = None
     # A caveat that goes with every figure of a `Metric(noted=True)` that includes the item.
     note: str | None = None
+    # How the scores came about. It is kept as JSON in the item's `details`.
+    details: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +151,12 @@ class ScoredTask:
     item_score: str = ""
     # Gets what `score` gets, and gives sentences for the run's notes.
     notes: Callable[[Sequence[Case], Benchmark], Iterable[str]] | None = None
+    # For a task whose metrics depend on settings: gets those of all its benchmarks, and gives the task to use.
+    configured: "Callable[[Sequence[BenchmarkConfig]], ScoredTask] | None" = None
+
+    @property
+    def uses_retrieved(self) -> bool:
+        return self.needs_retrieved
 
     def faults(self) -> Iterator[str]:
         """What is wrong with the task as it is written."""
@@ -173,6 +211,8 @@ def _check_faults(check: Check) -> Iterator[str]:
     for example in check.examples:
         if example.label not in check.choices:
             yield f"has an example labelled {example.label}. {suggestion(example.label, check.choices)}"
+    if check.by_sentence and sorted(check.by_sentence) != sorted(check.choices):
+        yield "must list each of its choices once in by_sentence."
     if check.show is show_with_chunks and not check.needs_retrieved:
         yield "shows the retrieved chunks, so it must set needs_retrieved=True."
 

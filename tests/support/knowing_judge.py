@@ -4,7 +4,6 @@ With the option `always`, it gives that choice wherever it can. With `rambles_on
 With `leans_to`, that choice's odds are multiplied by 100, where those of the right one are 9 to 1.
 """
 
-from ragbench.tasks import show_response
 from ragbench.tasks.prompting import load_prompt
 from ragbench.tasks.tricky import tricky_cases
 from ragbench.types import Completion
@@ -19,7 +18,7 @@ class Engine(engine.Engine):
         self._labels = {
             (
                 prompts[case.ask.prompt, case.check][case.ask.category].rubric,
-                case.ask.text + show_response(case.response),
+                case.ask.text + case.shown,
             ): case.label
             for case in cases
         }

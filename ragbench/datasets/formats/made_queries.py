@@ -11,10 +11,11 @@ from ragbench.datasets.formats.format import (
     read_category,
     slice_names,
 )
+from ragbench.datasets.formats.gold_evidence import as_paragraph, pieces
 from ragbench.datasets.tables import cells
 from ragbench.datasets.tables.cells import CellError
 from ragbench.datasets.tables.table import Row, Table
-from ragbench.types import DEFAULT_CATEGORY, Item, Paragraph
+from ragbench.types import DEFAULT_CATEGORY, Item
 
 _EXTENTS = ("fully", "partly")
 
@@ -36,11 +37,11 @@ def _reader(file: BenchmarkFile) -> RowReader:
     def read(row: Row) -> Item:
         category = read_category(row.get(category_column)) if category_column else None
         extent = _extent(row.get(extent_column), category)
-        evidence = [_piece(each) for each in _pieces(row.get(evidence_column))]
+        evidence = pieces(row.get(evidence_column))
         # A query of the other five categories was only prompted by its evidence, which doesn't answer it.
         if category not in (None, DEFAULT_CATEGORY):
             evidence = []
-        paragraphs = tuple(dict.fromkeys(map(_paragraph, evidence)))
+        paragraphs = tuple(dict.fromkeys(map(as_paragraph, evidence)))
         hops = count_hops(paragraphs) or cells.identifier(row.get(hops_column))
         return file.item(
             row,
@@ -65,31 +66,6 @@ def _extent(cell: Any, category: str | None) -> str:
             f"Make the category {DEFAULT_CATEGORY}, or empty unanswerable."
         )
     return extent
-
-
-def _pieces(cell: Any) -> list[Any]:
-    """Several lines in one cell could be one piece or many."""
-    try:
-        return cells.entries(cell, "evidence")
-    except CellError:
-        if isinstance(cell, str) and "\n" not in cell.strip() and not cell.lstrip().startswith(("[", "{")):
-            return [cell]
-        raise CellError(
-            f'evidence is {cells.shown(cell)}. Write it as a JSON list: ["One piece.", "Another."]'
-        ) from None
-
-
-def _piece(given: Any) -> dict[str, str]:
-    fields = {"text": given} if isinstance(given, str) else cells.record(given, "evidence")
-    piece = {key: cells.text(fields.get(key)).strip() for key in ("title", "text", "byline", "quote")}
-    if not piece["text"]:
-        raise CellError("a piece of evidence has no text. Add it, or remove the piece.")
-    return piece
-
-
-def _paragraph(piece: dict[str, str]) -> Paragraph:
-    text = f"({piece['byline']}) {piece['text']}" if piece["byline"] else piece["text"]
-    return Paragraph(piece["title"], text, supporting=True)
 
 
 FORMAT = Format(_recognises, lambda table: ("unanswerability", "equivalence", "cheatability"), _reader, distractors=4)

@@ -156,6 +156,20 @@ def entries(value: Any, column: str) -> list[Any]:
     return []
 
 
+def identifiers(value: Any, column: str) -> tuple[str, ...]:
+    """A cell that holds a list of ids, or one id."""
+    found = structure(value)
+    if not isinstance(found, list | tuple):
+        if isinstance(found, dict) or re.search(r"[,;|\n\[]", text(found).strip()):
+            raise CellError(
+                f'{column} is {shown(value)}, which may be one id or several. Write a JSON list: ["a", "b"]'
+            )
+        found = [found] if text(found).strip() else []
+    if "" in (ids := tuple(map(identifier, found))):
+        raise CellError(f"{column} has an empty id. Fill it in, or remove it.")
+    return ids
+
+
 def record(value: Any, column: str) -> dict[str, Any]:
     """An object inside a cell, with its keys normalised as headers are."""
     if not isinstance(value, dict):

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import itertools
+import json
 import multiprocessing
 import os
 import re
@@ -10,7 +11,7 @@ import socket
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent import futures
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
@@ -256,7 +257,9 @@ class Replica:
 
     def _cleaned(self, completion: Completion) -> Completion:
         """Without keys, and without the lone surrogates that JSON allows and Parquet doesn't."""
-        if not (completion.text or completion.error or completion.retrieved):
+        if not any(
+            (completion.text, completion.error, completion.retrieved, completion.retrieved_ids, completion.fields)
+        ):
             return completion
 
         def clean(text: str) -> str:
@@ -267,7 +270,18 @@ class Replica:
             text=clean(completion.text),
             error=completion.error and redact(clean(completion.error), self._secrets)[:_LONGEST_ERROR],
             retrieved=completion.retrieved and tuple(map(clean, completion.retrieved)),
+            retrieved_ids=completion.retrieved_ids and tuple(map(clean, completion.retrieved_ids)),
+            fields=completion.fields and json.dumps(_with_texts(json.loads(completion.fields), clean)),
         )
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with each of its texts changed."""
+    if isinstance(value, dict):
+        return {change(name): _with_texts(inner, change) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _start(launch: Launch, variables: Collection[str]) -> tuple[str, Engine]:
