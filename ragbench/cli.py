@@ -72,7 +72,10 @@ def run(
     settings = config_from(config, flags, overrides or ())
     if dry_run:
         from ragbench.commands.dry_run import estimate_work
+        from ragbench.results.tracking import require_mlflow
 
+        if settings.tracking:
+            require_mlflow()
         with remedies_as_flags(flags):
             terminal.show_work(estimate_work(settings, retry_failed=retry_failed))
         return
@@ -129,11 +132,7 @@ def export(
     ] = False,
 ) -> None:
     """Write the inputs for a system that ragbench can't call."""
-    from ragbench.commands.export import export_inputs
-
-    if output.lower().endswith((".csv", ".tsv", ".xlsx", ".parquet", ".gz")):
-        raise InputError(f"--output {output}: the inputs are JSON Lines. Name the file .jsonl.")
-    for location, count in export_inputs(config, overrides or (), output, blind=blind).items():
+    for location, count in ragbench.export(config, output, overrides=overrides or (), blind=blind).files.items():
         print(f"Wrote {count:,} inputs to {location}.")
 
 
@@ -208,42 +207,69 @@ def report(run_dir: RunDir) -> None:
 def compare(
     run_dir: RunDir,
     systems: Annotated[
-        list[str] | None, Argument(metavar="SYSTEM SYSTEM", help="Two systems; else every pair.")
+        list[str] | None,
+        Argument(metavar="[SYSTEM [SYSTEM]]", help="Two systems, or one for --baseline and --min; else all."),
     ] = None,
     baseline: Annotated[str | None, Option(metavar="RUN_DIR", help="An earlier run to compare this one with.")] = None,
     metric: Annotated[
         list[str] | None, Option(metavar="NAME", help="In place of each task's ranking metric; repeatable.")
     ] = None,
+    benchmark: Annotated[list[str] | None, Option(metavar="NAME", help="Only this benchmark; repeatable.")] = None,
+    task: Annotated[list[str] | None, Option(metavar="NAME", help="Only this task; repeatable.")] = None,
+    slices: Annotated[
+        list[str] | None, Option("--slice", metavar="SLICE", help="Only this slice, such as num_hops=2; repeatable.")
+    ] = None,
     fail_on_drop: Annotated[
         bool, Option("--fail-on-drop", help="Exit 4 if the second is significantly worse.")
     ] = False,
+    tolerance: Annotated[
+        float | None,
+        Option(metavar="POINTS", help="As --fail-on-drop, but a drop of up to so many percentage points passes."),
+    ] = None,
+    floors: Annotated[
+        list[str] | None,
+        Option("--min", metavar="METRIC=VALUE", help="Exit 4 below it, as in accuracy=0.8 or 80%; repeatable."),
+    ] = None,
+    ceilings: Annotated[
+        list[str] | None,
+        Option("--max", metavar="METRIC=VALUE", help="Exit 4 above it, where lower is better; repeatable."),
+    ] = None,
     output: Annotated[str | None, Option(metavar="FILE.json", help="Write it all, with every changed item.")] = None,
+    markdown: Annotated[str | None, Option(metavar="FILE.md", help="Write a summary for a pull request.")] = None,
 ) -> None:
-    """Paired differences between systems, or between two runs."""
-    from ragbench.commands.compare import compare_runs, gate, save_comparisons
+    """Paired differences between systems or runs, and a gate for CI."""
     from ragbench.report import terminal, terminal_checks
 
-    if fail_on_drop and not (baseline or systems):
-        raise InputError("--fail-on-drop needs to know what may not drop: give --baseline, or two systems.")
-    results = ragbench.load(run_dir)
-    first = ragbench.load(baseline) if baseline else results
-    comparisons, warnings = compare_runs(first, results, systems or (), metric or ())
-    if not (baseline or systems or metric):
-        terminal.show_rankings(results.summary)
-    terminal_checks.show_comparisons(comparisons, warnings, first.summary, between_runs=bool(baseline))
-    if output:
-        save_comparisons(output, comparisons, warnings)
-    if fail_on_drop:
-        raise typer.Exit(gate(comparisons, metric or ()))
+    compared = ragbench.compare(
+        run_dir,
+        *systems or (),
+        baseline=baseline,
+        metric=metric or (),
+        benchmark=benchmark or (),
+        task=task or (),
+        slice=slices or (),
+        fail_on_drop=fail_on_drop,
+        tolerance=tolerance,
+        min=floors or (),
+        max=ceilings or (),
+    )
+    if not (baseline or systems or metric or benchmark or task or slices or compared.gate):
+        terminal.show_rankings(compared.run.summary)
+    terminal_checks.show_blocks(compared.details(with_examples=True))
+    if compared.gate:
+        print()
+        terminal_checks.show_blocks(compared.outcome())
+    compared.save(output, markdown)
+    raise typer.Exit(compared.exit_code)
 
 
 @app.command()
 def audit(run_dir: RunDir) -> None:
     """The judge against the labels in a run."""
-    from ragbench.commands.audit import audit_run
     from ragbench.report import terminal_checks
+    from ragbench.report.audit_blocks import audit_blocks
 
-    terminal_checks.show_audit(audit_run(ragbench.load(run_dir)), run_dir)
+    terminal_checks.show_blocks(audit_blocks(ragbench.audit(run_dir).content, run_dir))
 
 
 @app.command()

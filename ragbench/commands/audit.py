@@ -1,7 +1,10 @@
 """`ragbench audit`: the judge against a run's labels, and what calibrating it would give."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
+
+import pandas as pd
 
 from ragbench import files
 from ragbench.errors import InputError
@@ -10,11 +13,70 @@ from ragbench.metrics.agreement import agreement
 from ragbench.metrics.calibration_fit import Calibration
 from ragbench.metrics.groups import Group, by_evaluation
 from ragbench.metrics.judge_audit import audit, labelled
-from ragbench.results.folder import Results, write_results
+from ragbench.report.audit_blocks import audit_blocks
+from ragbench.report.notebook import blocks_html
+from ragbench.results.folder import Results, read_results, write_results
 from ragbench.results.versioned import write_json
-from ragbench.types import Check
+from ragbench.types import ALL_SYSTEMS, Check
 
 FORMAT_VERSION = 1
+
+_NAMES = ("benchmark", "task", "check", "system", "slice")
+_OF_A_DISAGREEMENT = ("system", "question", "answers", "response", "label", "verdict", "confidence", "explanation")
+
+
+@dataclass(frozen=True, repr=False)
+class Audited:
+    """What `ragbench.audit` returns. `content` is audit.json."""
+
+    output_dir: str
+    content: dict[str, Any]
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        """For all systems together, for each system and for each slice."""
+        rows = []
+        for entry in self.content["audit"]:
+            row = {name: entry[name] for name in (*_NAMES, "n")}
+            for name, figure in {"agreement": "agreement", "kappa": "kappa", "string_matching": "baseline"}.items():
+                value, low, high = ((entry[figure] or {}).get(part) for part in ("value", "low", "high"))
+                row |= {name: value, f"{name}_low": low, f"{name}_high": high}
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        """The number of items for each label and verdict, in the same parts as `agreement`."""
+        return pd.DataFrame(
+            {name: entry[name] for name in _NAMES} | {"label": label, "verdict": verdict, "n": count}
+            for entry in self.content["audit"]
+            for label, counts in zip(entry["labels"], entry["confusion"], strict=True)
+            for verdict, count in zip(entry["labels"], counts, strict=True)
+        )
+
+    @cached_property
+    def disagreements(self) -> pd.DataFrame:
+        """Each system's most confident ones."""
+        entries = (entry for entry in self.content["audit"] if entry["system"] != ALL_SYSTEMS)
+        rows = [entry | each for entry in entries for each in entry["disagreements"]]
+        return pd.DataFrame(rows, columns=[*_NAMES[:3], *_OF_A_DISAGREEMENT])
+
+    def __repr__(self) -> str:
+        count = sum(entry["n"] for entry in self.content["audit"] if entry["system"] != ALL_SYSTEMS)
+        return f"Audited({self.output_dir!r}: {count:,} labels)"
+
+    def _repr_html_(self) -> str:
+        return blocks_html(audit_blocks(self.content, self.output_dir), rest=".agreement")
+
+
+def as_in_its_folder(results: Results) -> Results:
+    """With the labels that have been read since. An audit writes the folder again, and must not undo a later run."""
+    current = read_results(results.output_dir)
+    if current.summary["run"]["id"] != results.summary["run"]["id"]:
+        raise InputError(
+            f"{results.output_dir}: now holds a later run than these results. Give the folder to audit it."
+        )
+    return current
 
 
 def audit_run(results: Results) -> dict[str, Any]:

@@ -1,180 +1,158 @@
-"""`ragbench compare`: which groups to set against which, and what makes two runs hard to compare."""
+"""`ragbench compare` and `ragbench.compare`: paired differences, thresholds, and the gate that rests on them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
-from itertools import combinations
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from typing import Any
 
-from ragbench.console import say, shorten
-from ragbench.errors import EXIT_INCOMPLETE, EXIT_REGRESSION, InputError, suggestion
-from ragbench.metrics.comparison import Comparison, Part, adjusted, compare
-from ragbench.metrics.definitions import JOINT_SCORE, Metric
-from ragbench.metrics.figures import unreliable
-from ragbench.metrics.groups import Group, by_evaluation, well_covered
-from ragbench.metrics.self_test_marks import failed_parts, failure_in_words
+import pandas as pd
+
+from ragbench import files
+from ragbench.commands.gate import Gate, decide_gate, hold_figures
+from ragbench.commands.pairing import Paired, compare_runs
+from ragbench.commands.selection import Selection
+from ragbench.errors import InputError
+from ragbench.metrics.comparison import Change, Comparison
+from ragbench.metrics.definitions import described_tasks
+from ragbench.metrics.thresholds import Held, Threshold
+from ragbench.report.comparison_blocks import comparison_blocks, gate_blocks, gone_blocks, threshold_blocks
+from ragbench.report.markdown import blocks_markdown
+from ragbench.report.notebook import blocks_html
+from ragbench.report.text_blocks import Block, Line
 from ragbench.results.folder import Results
-from ragbench.results.reduce import answerable_group
 from ragbench.results.versioned import write_json
 
 FORMAT_VERSION = 1
 
+_NAMES = ("benchmark", "task", "metric", "slice", "first_system", "second_system")
 
-def compare_runs(
-    first: Results, second: Results, systems: Sequence[str], metrics: Sequence[str]
-) -> tuple[list[Comparison], list[str]]:
-    """Within one run when both are the same. With no `metrics`, each task's ranking metric is compared.
 
-    Returns the comparisons, and warnings about them.
-    """
-    if len(systems) not in (0, 2):
-        raise InputError("name two systems to compare, or none.")
-    for system, results in zip(systems, (first, second), strict=False):
-        if system not in (known := dict.fromkeys(group.system for group in results.groups)):
-            raise InputError(f"{results.output_dir}: has no system {system}. {suggestion(system, known)}")
-    pairs = list(_pairs(first, second, systems))
-    if not pairs:
-        runs = {each.output_dir: each.groups for each in (first, second)}
-        raise InputError(
-            "nothing to compare: it takes two systems, or one in two runs, on the same benchmark and task. "
-            + " ".join(f"{folder} has {_names(groups)}." for folder, groups in runs.items())
-        )
-    tests = [test for pair in pairs for test in _tests(first, second, *pair, metrics)]
-    for name in metrics:
-        if not any(metric.name == name for metric, _ in tests):
-            raise InputError(f"--metric {name}: {_why_absent(name, pairs)}")
-    covered = {*_covered(first), *_covered(second)}
-    with_changes = bool(systems) or first is not second or len(pairs) == 1
-    comparisons = adjusted(
-        [
-            replace(
-                compare(parts, metric, with_changes=with_changes),
-                below_floor=not all({part.first, part.second} <= covered for part in parts),
-            )
-            for metric, parts in tests
+@dataclass(frozen=True, repr=False)
+class Compared:
+    """What `ragbench.compare` returns."""
+
+    run: Results
+    baseline: Results | None
+    paired: Paired
+    held: Sequence[Held]
+    # In percentage points. It is None unless drops are gated.
+    tolerance: float | None
+    gate: Gate | None
+
+    @property
+    def exit_code(self) -> int:
+        return self.gate.exit_code if self.gate else 0
+
+    @property
+    def passed(self) -> bool | None:
+        """None if there was no gate to pass."""
+        return self.exit_code == 0 if self.gate else None
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why the gate fails, if it does."""
+        return [*self.gate.failures, *self.gate.doubts] if self.gate else []
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.paired.warnings
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        figures = [field.name for field in fields(Comparison) if field.name not in (*_NAMES, "changes")]
+        rows = [self._record(replace(each, changes=())) for each in self.paired.comparisons]
+        return pd.DataFrame(rows, columns=[*_NAMES, *figures, "significant", "drop"])
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """The items whose score changed."""
+        rows = [
+            {name: getattr(each, name) for name in _NAMES} | asdict(change)
+            for each in self.paired.tested
+            for change in each.changes
         ]
-    )
-    warnings = list(_unreliable_ratios(part for _, parts in tests for part in parts))
-    for results in (first, second):
-        tasks = {group.task for pair in pairs for group in pair}
-        failed = (part for part in failed_parts(results.summary["run"]) if tasks.intersection(part["tasks"]))
-        warnings += [f"in {results.output_dir}, {failure_in_words(part)}." for part in failed]
-    if first is not second:
-        warnings += _differences_between_runs(first, second, pairs)
-        comparisons += [] if systems else _vanished(first, pairs)
-    return comparisons, list(dict.fromkeys(warnings))
+        return pd.DataFrame(rows, columns=[*_NAMES, *(field.name for field in fields(Change))])
 
+    @cached_property
+    def thresholds(self) -> pd.DataFrame:
+        return pd.DataFrame(map(asdict, self.held), columns=[field.name for field in fields(Held)])
 
-def gate(comparisons: Sequence[Comparison], metrics: Sequence[str]) -> int:
-    """The exit code of --fail-on-drop. Where the first system has scored nothing, there is nothing that could drop."""
-    if any(each.significant and each.second_is_worse for each in comparisons):
-        return EXIT_REGRESSION
-    compared = {each.metric for each in comparisons if each.difference is not None}
-    incomplete = any(each.lost or (each.n and each.difference is None) for each in comparisons)
-    if incomplete or not compared or not compared >= set(metrics):
-        say("error: some items could not be compared, so a drop can't be ruled out.")
-        return EXIT_INCOMPLETE
-    return 0
+    @property
+    def markdown(self) -> str:
+        """For a pull request. It quotes no question or response."""
+        return blocks_markdown("ragbench", [*self.outcome(), *self.details(with_examples=False)])
 
+    def outcome(self) -> Iterable[Block]:
+        return gate_blocks(self.gate.failures, self.gate.doubts) if self.gate else ()
 
-def save_comparisons(location: str, comparisons: Sequence[Comparison], warnings: Sequence[str]) -> None:
-    rows = [asdict(each) | {"significant": each.significant} for each in comparisons]
-    write_json(location, {"format_version": FORMAT_VERSION, "comparisons": rows, "warnings": warnings})
-
-
-def _names(groups: Sequence[Group]) -> str:
-    return shorten(", ".join(f"{each.system} ({each.task} on {each.benchmark})" for each in groups), 200)
-
-
-def _pairs(first: Results, second: Results, systems: Sequence[str]) -> Iterator[tuple[Group, Group]]:
-    if first is second and not systems:
-        for groups in by_evaluation(first.groups).values():
-            yield from combinations(groups, 2)
-        return
-    others = {(group.benchmark, group.task, group.system): group for group in second.groups}
-    for group in first.groups:
-        if not systems or group.system == systems[0]:
-            other = others.get((group.benchmark, group.task, systems[1] if systems else group.system))
-            if other:
-                yield group, other
-
-
-def _tests(
-    first: Results, second: Results, ours: Group, theirs: Group, names: Sequence[str]
-) -> Iterator[tuple[Metric, list[Part]]]:
-    """Each metric to compare two groups on, with its parts."""
-    own = {metric.name: metric for metric in ours.description.metrics}
-    for name in dict.fromkeys(names or list(own)[:1]):
-        if name in own:
-            yield own[name], [Part(ours, theirs, own[name])]
-        elif name == JOINT_SCORE.name and "acceptable_ratio" in own:
-            ours_answerable, theirs_answerable = _answerable_half(first, ours), _answerable_half(second, theirs)
-            if ours_answerable and theirs_answerable:
-                weights = first.summary["run"]["config"]["benchmarks"][ours.benchmark]["joint_weights"]
-                accuracy = Part(ours_answerable, theirs_answerable, ours_answerable.description.metric("accuracy"))
-                acceptable = Part(ours, theirs, own["acceptable_ratio"], weights[1])
-                yield JOINT_SCORE, [acceptable, replace(accuracy, weight=weights[0])]
-
-
-def _answerable_half(results: Results, unanswerable: Group) -> Group | None:
-    return answerable_group(unanswerable, results.groups, results.summary["run"]["config"]["benchmarks"])
-
-
-def _why_absent(name: str, pairs: Sequence[tuple[Group, Group]]) -> str:
-    if name == JOINT_SCORE.name:
-        return (
-            "it needs both systems' responses to unanswerable queries, and to answerable ones in the same benchmark "
-            "or in its `answerable_benchmark`."
+    def details(self, *, with_examples: bool) -> Iterator[Block]:
+        yield from comparison_blocks(
+            self.paired.tested,
+            described_tasks((self.baseline or self.run).summary["run"]),
+            between_runs=self.baseline is not None,
+            tolerance=self.tolerance,
+            with_examples=with_examples,
         )
-    known = dict.fromkeys(metric.name for ours, _ in pairs for metric in ours.description.metrics)
-    return f"these tasks don't have it. {suggestion(name, known)}"
+        yield from (Line(note, "dim") for note in self.paired.notes)
+        yield from gone_blocks(self.paired.gone)
+        yield from (Line(f"warning: {warning}", "yellow") for warning in self.warnings)
+        yield from threshold_blocks(self.held, described_tasks(self.run.summary["run"]))
+
+    def save(self, output: str | None, markdown: str | None) -> None:
+        if output:
+            content = {
+                "format_version": FORMAT_VERSION,
+                "comparisons": [self._record(each) for each in self.paired.comparisons],
+                "warnings": self.warnings,
+                "thresholds": [asdict(each) for each in self.held],
+                "gate": self.gate
+                and {"exit_code": self.exit_code, "tolerance": self.tolerance, "reasons": self.reasons},
+            }
+            write_json(output, content)
+        if markdown:
+            files.write_text(markdown, self.markdown)
+
+    def _record(self, each: Comparison) -> dict[str, Any]:
+        return asdict(each) | {"significant": each.significant, "drop": each.is_drop(self.tolerance or 0)}
+
+    def __repr__(self) -> str:
+        gate = {None: "no gate", True: "the gate passes", False: f"the gate fails with exit code {self.exit_code}"}
+        counts = f"{len(self.paired.comparisons):,} comparisons, {len(self.held):,} thresholds"
+        return f"Compared({self.run.output_dir!r}: {counts}, {gate[self.passed]})"
+
+    def _repr_html_(self) -> str:
+        blocks = [*self.outcome(), *self.details(with_examples=False)]
+        return blocks_html(blocks, rest=".comparisons and .thresholds")
 
 
-def _covered(results: Results) -> Iterator[Group]:
-    for groups in by_evaluation(results.groups).values():
-        yield from well_covered(groups, groups[0].description.metrics[0])
+def compare_results(
+    run: Results,
+    baseline: Results | None,
+    selection: Selection,
+    thresholds: Sequence[Threshold] = (),
+    *,
+    fail_on_drop: bool = False,
+    tolerance: float | None = None,
+) -> Compared:
+    """A `tolerance` gates drops as `fail_on_drop` does, so that giving it alone can't pass for a gate."""
+    has_sides = baseline is not None or len(selection.systems) == 2
+    if fail_on_drop and tolerance is None:
+        tolerance = 0.0
+    if tolerance is not None and not has_sides:
+        flag = "--fail-on-drop" if fail_on_drop else "--tolerance"
+        raise InputError(f"{flag} needs to know what may not drop: give --baseline, or two systems.")
+    if tolerance is not None and not 0 <= tolerance < 100:
+        raise InputError(f"--tolerance {tolerance:g}: give percentage points, from 0 to under 100, such as 2.")
+    if len(selection.systems) == 1 and not has_sides and (selection.metrics or not thresholds):
+        raise InputError(f"name a second system to compare {selection.systems[0]} with, or give --baseline.")
+    if tolerance is not None and baseline is None and len(set(selection.systems)) == 1:
+        raise InputError(f"{selection.systems[0]} can't drop against itself. Name another system, or give --baseline.")
 
-
-def _vanished(first: Results, pairs: Sequence[tuple[Group, Group]]) -> list[Comparison]:
-    """What the second run lacks must not pass for no change."""
-    paired = {ours for ours, _ in pairs}
-    gone = ((each, each.description.metrics[0]) for each in first.groups if each not in paired)
-    return [
-        Comparison(each.benchmark, each.task, metric.name, each.system, each.system, 0, int(each.scored(metric).sum()))
-        for each, metric in gone
-    ]
-
-
-def _unreliable_ratios(parts: Iterable[Part]) -> Iterator[str]:
-    for part in (part for part in parts if part.metric.unreliable_below):
-        for group, rows in zip((part.first, part.second), part.rows, strict=True):
-            if why := unreliable(part.metric, [(group, rows)]):
-                yield f"{part.metric.name} of {group.system} on {group.benchmark} is {why}."
-
-
-def _differences_between_runs(first: Results, second: Results, pairs: Sequence[tuple[Group, Group]]) -> Iterator[str]:
-    before, after = first.summary["run"], second.summary["run"]
-    judges = [run["config"]["judge"] or {} for run in (before, after)]
-    if before["judge"] != after["judge"] or before["fallback"] != after["fallback"]:
-        models = " and ".join(dict.fromkeys(str(judge.get("model") or judge.get("engine")) for judge in judges))
-        yield f"the runs' judges or fallbacks differ in model or settings ({models})."
-    earlier, later = (run.get("check_judges", {}) for run in (before, after))
-    if checks := sorted(check for check in earlier | later if earlier.get(check) != later.get(check)):
-        yield f"the runs' judges of {' and '.join(checks)} differ in model or settings."
-    runtimes = [
-        {each for model in run["models"] if model["role"] == "judge" for each in model.get("runtimes", ())}
-        for run in (before, after)
-    ]
-    if all(runtimes) and runtimes[0] != runtimes[1]:
-        yield f"the runs' judges ran differently, on {' and '.join(sorted(runtimes[0] | runtimes[1]))}."
-    for setting in ("mode", "calibration", "cascade"):
-        if judges[0].get(setting) != judges[1].get(setting):
-            yield f"the runs' judges differ in {setting}."
-    for name in before["prompts"].keys() & after["prompts"].keys():
-        if before["prompts"][name] != after["prompts"][name]:
-            yield f"the runs' {name} prompts differ."
-    for ours, theirs in pairs:
-        if not all(ours.table[column].equals(theirs.table[column]) for column in ("question", "answers")):
-            yield f"the runs' data for {ours.benchmark} differ in questions or gold answers."
-        settings = [run["config"]["benchmarks"][ours.benchmark] for run in (before, after)]
-        for setting in ("as_of", "distractors", "max_splits", "seed", "answerable_benchmark", "joint_weights"):
-            if settings[0][setting] != settings[1][setting]:
-                yield f"the runs' data for {ours.benchmark} differ in {setting}."
+    # A copy, since one object on both sides means a comparison within a run.
+    first = run if baseline is None else replace(baseline)
+    selection.check_names(first, run)
+    only_thresholds = thresholds and not has_sides and not selection.metrics
+    paired = Paired() if only_thresholds else compare_runs(first, run, selection)
+    held = [each for threshold in thresholds for each in hold_figures(run, selection, threshold)]
+    gate = decide_gate(paired, held, selection, tolerance) if thresholds or tolerance is not None else None
+    return Compared(run, baseline, paired, held, tolerance, gate)

@@ -1,21 +1,18 @@
 """A random sample of a run as a spreadsheet to label, without the judge's verdicts, and the way back."""
 
-import heapq
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from ragbench import files
+from ragbench.commands.label_sample import Candidate, candidates, draw
 from ragbench.commands.spreadsheet import as_csv, as_workbook, for_a_cell
 from ragbench.config import FileConfig
 from ragbench.console import shorten
 from ragbench.datasets import Sources, read_rows
 from ragbench.errors import InputError
-from ragbench.inference.requests import digest
 from ragbench.judging.labelling import choice_for
-from ragbench.metrics.groups import Group
 from ragbench.results.folder import Results, read_results, write_results
 from ragbench.results.labels import Label, save_labels
-from ragbench.types import Check
 
 FILE_NAME = "to_label.xlsx"
 
@@ -30,19 +27,6 @@ _WIDTHS = {
 }
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    """An item's verdict that could be labelled. Its label is not filled in yet."""
-
-    id: str
-    label: Label
-    check: Check
-    # What the `task` cell tells the person who labels it.
-    task: str
-    # The judge was shown more than the response's text.
-    shown_more: bool
-
-
 def write_sheet(results: Results, location: str | None, size: int, seed: int) -> tuple[str, int]:
     location = location or files.join(results.output_dir, FILE_NAME)
     if not location.endswith((".xlsx", ".csv")):
@@ -52,19 +36,12 @@ def write_sheet(results: Results, location: str | None, size: int, seed: int) ->
             f"{location}: exists, and may hold labels. Read it back with --by, or name another with --output."
         )
 
-    # Sorted by a hash, so that any top part of the sheet is a random sample too, and a larger one extends it.
-    def lot(candidate: _Candidate) -> str:
-        return digest(seed, candidate.id)
-
-    checks = [(group, check) for group in results.groups for check in group.description.checks]
-    samples = [heapq.nsmallest(size, _candidates(*each), key=lot) for each in checks]
-    ranked = [(rank, lot(each), each) for sample in samples for rank, each in enumerate(sample)]
-    drawn = [each for *_, each in sorted(ranked, key=lambda entry: entry[:2])]
+    drawn = draw(results, size, seed)
     if not drawn:
         raise InputError(f"{results.output_dir}: has no judged items to label.")
     rows = [list(_WIDTHS), *map(_cells, drawn)]
     content = (
-        as_workbook(rows, list(_WIDTHS.values()), [each.check.choices for each in drawn])
+        as_workbook(rows, list(_WIDTHS.values()), [row[0].check.choices for row in drawn])
         if location.endswith(".xlsx")
         else as_csv(rows)
     )
@@ -78,14 +55,14 @@ def read_sheet(results: Results, location: str | None, by: str) -> int:
     rows = read_rows(FileConfig(path=location), Sources(), header_hints=("id", "label"))
     if not all({"id", "label"} <= set(row) for row in rows):
         raise InputError(f"{location}: needs the columns id and label, as `ragbench label` wrote them.")
-    ids = {row["id"].strip() for row in rows}
+    ids = {name for row in rows for name in row["id"].split()}
     every = (
-        each for group in results.groups for check in group.description.checks for each in _candidates(group, check)
+        each for group in results.groups for check in group.description.checks for each in candidates(group, check)
     )
     known = {each.id: each for each in every if each.id in ids}
     labels: dict[str, Label] = {}
-    for row in rows:
-        name, written = row["id"].strip(), row["label"].strip()
+    # A shared response's row has the id of each item that it labels.
+    for name, written in ((name, row["label"].strip()) for row in rows for name in row["id"].split() or [""]):
         if not written:
             continue
         if name not in known:
@@ -105,29 +82,10 @@ def read_sheet(results: Results, location: str | None, by: str) -> int:
     return len(labels)
 
 
-def _candidates(group: Group, check: Check) -> Iterator[_Candidate]:
-    """Every item of the group that has a verdict on the check."""
-    table = group.table.filter(group.has(check.name))
-    others = [other for other in group.description.checks if other.name != check.name]
-    # The choices tell which check a row is for, unless another check has some of them too.
-    shares_choices = any(set(other.choices) & set(check.choices) for other in others)
-    task = f"{group.task}: {check.name}" if shares_choices else group.task
-    items = (table[name].to_pylist() for name in ("question", "answers", "slices"))
-    column = group.shown_column(check.name)
-    responses = group.spool.each(table[column])
-    for question, answers, slices, response in zip(*items, responses, strict=True):
-        facts = (group.benchmark, group.task, group.system, question, answers, response, check.name)
-        category = [each.removeprefix("category=") for each in slices if each.startswith("category=")]
-        told = f"{task} ({category[0]})" if check.by_category and category else task
-        # The letter keeps a spreadsheet from reading the id as a number.
-        yield _Candidate(
-            f"r{digest(*facts)}", Label(*facts, label="", labelled_by=""), check, told, column != "response"
-        )
-
-
-def _cells(candidate: _Candidate) -> list[str]:
-    """The system isn't shown, so that it can't sway the label."""
-    label, check = candidate.label, candidate.check
+def _cells(row: Sequence[Candidate]) -> list[str]:
+    """The systems aren't shown, so that they can't sway the label."""
+    label, check = row[0].label, row[0].check
+    ids, tasks = " ".join(each.id for each in row), ", ".join(dict.fromkeys(each.task for each in row))
     answers = " | ".join(label.answers) if check.uses_gold else ""
-    cells = [candidate.id, candidate.task, label.question, answers, label.response, " / ".join(check.choices), ""]
-    return [for_a_cell(cell, "items.parquet", keep_end=candidate.shown_more) for cell in cells]
+    cells = [ids, tasks, label.question, answers, label.response, " / ".join(check.choices), ""]
+    return [for_a_cell(cell, "items.parquet", keep_end=row[0].shown_more) for cell in cells]

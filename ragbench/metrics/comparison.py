@@ -9,7 +9,7 @@ import numpy as np
 
 from ragbench.metrics import paired
 from ragbench.metrics.definitions import Metric
-from ragbench.metrics.groups import Group
+from ragbench.metrics.groups import Group, Mask
 from ragbench.metrics.intervals import Floats, Integers
 from ragbench.types import question_key
 
@@ -46,10 +46,17 @@ class Comparison:
     changes: Sequence[Change] = ()
     # One of the systems has under half as many scored items as the best-covered system of its run.
     below_floor: bool = False
+    slice: str = "all"
+    # Items that count for the first and not for the second, as a refusal doesn't for faithfulness. They aren't `lost`.
+    left_out: int = 0
 
     @property
     def significant(self) -> bool:
         return self.p_adjusted < paired.ALPHA
+
+    def is_drop(self, tolerance: float = 0.0) -> bool:
+        """Whether the second is significantly worse, and by more than `tolerance` percentage points."""
+        return self.significant and self.second_is_worse and 100 * abs(self.difference or 0) > tolerance + 1e-9
 
 
 @dataclass(frozen=True)
@@ -60,12 +67,24 @@ class Part:
     second: Group
     metric: Metric
     weight: float = 1.0
+    # The first group says which questions are in it, so one that has moved to another slice since still counts.
+    slice: str = "all"
+
+    @cached_property
+    def wanted(self) -> Mask:
+        return scored_in(self.first, self.metric, self.slice)
+
+    @cached_property
+    def matched(self) -> tuple[Integers, Integers]:
+        """In each group, the rows of the questions that the first has scored and the second has too."""
+        ours, theirs = _shared_rows(self.first, self.second)
+        return ours[self.wanted[ours]], theirs[self.wanted[ours]]
 
     @cached_property
     def rows(self) -> tuple[Integers, Integers]:
         """In each group, the rows of the questions that both have scored."""
-        ours, theirs = _shared_rows(self.first, self.second)
-        both = self.first.scored(self.metric)[ours] & self.second.scored(self.metric)[theirs]
+        ours, theirs = self.matched
+        both = self.second.scored(self.metric)[theirs]
         return ours[both], theirs[both]
 
     @cached_property
@@ -77,6 +96,16 @@ class Part:
     @property
     def count(self) -> int:
         return len(self.rows[0])
+
+    @property
+    def left_out(self) -> int:
+        second, metric = self.second, self.metric
+        if not (metric.leaves_out or metric.rests_on):
+            return 0
+        judged = second.equals("status", "scored") & ~second.has("error")
+        # Such a note says what kept the item from a score, as missing chunks do.
+        exempt = judged & ~second.scored(metric) & ~(second.has("note") & metric.noted)
+        return int(exempt[self.matched[1]].sum())
 
     def changes(self) -> list[Change]:
         top = self.scores[0]
@@ -90,12 +119,20 @@ class Part:
         return [Change(*each) for each in zip(*texts, *top[:, changed].tolist(), strict=True)]
 
 
+def scored_in(group: Group, metric: Metric, slice_: str) -> Mask:
+    """The items of the slice that have a score."""
+    mask: Mask = group.scored(metric) & np.isin(np.arange(len(group.table)), group.slices[slice_])
+    return mask
+
+
 def compare(parts: Sequence[Part], metric: Metric, *, with_changes: bool) -> Comparison:
     """The comparison is named for `metric` and the first part's groups."""
     first, second = parts[0].first, parts[0].second
     count = sum(part.count for part in parts)
-    lost = sum(int(part.first.scored(part.metric).sum()) for part in parts) - count
-    found = Comparison(first.benchmark, first.task, metric.name, first.system, second.system, count, lost)
+    left_out = sum(part.left_out for part in parts)
+    lost = sum(int(part.wanted.sum()) for part in parts) - count - left_out
+    names = (first.benchmark, first.task, metric.name, first.system, second.system)
+    found = Comparison(*names, count, lost, slice=parts[0].slice, left_out=left_out)
     if not all(part.scores[1].sum(axis=1).all() for part in parts):
         return found
     top, bottom = np.concatenate([part.scores * (part.weight * count / part.count) for part in parts], axis=2)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from ragbench import files
-from ragbench.console import printable, shorten
+from ragbench.console import printable
 from ragbench.report import grids
-from ragbench.report.blocks import Block, Line, TextTable, cell_text
 from ragbench.report.printing import with_interval
 from ragbench.report.summary import Figure, Summary, results_of
+from ragbench.report.text_blocks import Block, Line, TextTable, cell_text, within
 
 _MOST_ROWS = 20
 _MOST_CHARACTERS = 60_000
@@ -85,7 +85,4 @@ def _line(line: Line) -> str:
 
 
 def _text(text: str, longest: int) -> str:
-    """A long text loses its middle, since the names of a grid's systems differ at the end."""
-    if len(text) > longest:
-        text = f"{shorten(text, longest // 2)}{text[-longest // 2 :]}"
-    return escape(printable(text))
+    return escape(printable(within(text, longest)))

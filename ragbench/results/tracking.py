@@ -13,7 +13,7 @@ from ragbench import files
 from ragbench.console import say, shorten, warn
 from ragbench.errors import InputError
 from ragbench.inference.requests import digest
-from ragbench.redaction import redact
+from ragbench.redaction import redact, secret_settings
 from ragbench.results.folder import Results
 from ragbench.results.tracked_runs import TrackedRun, tracked_runs
 
@@ -43,7 +43,7 @@ def check_tracking() -> None:
     except Exception as error:
         raise InputError(
             f"tracking: MLflow can't be used: {_cause(error)}\nCheck MLFLOW_TRACKING_URI "
-            f"({os.environ.get('MLFLOW_TRACKING_URI') or 'not set'}), or run without it: --set tracking=null"
+            f"({_hidden(_uri()) or 'not set'}), or run without it: --set tracking=null"
         ) from None
 
 
@@ -140,4 +140,13 @@ def _fill(client: Any, run_id: str, run: TrackedRun) -> None:
 
 def _cause(error: Exception) -> str:
     hint = f" Run: {_INSTALL}" if isinstance(error, ImportError) else ""
-    return shorten(redact(str(error) or type(error).__name__), 600) + hint
+    return shorten(_hidden(str(error) or type(error).__name__), 600) + hint
+
+
+def _uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI", "")
+
+
+def _hidden(message: str) -> str:
+    """A database's address holds its password."""
+    return redact(message, list(secret_settings(_uri())))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragbench.commands.compare import compare_runs, gate
+import ragbench
 from ragbench.metrics.ranking import rank_systems, unranked_systems
 from ragbench.report.grids import leaderboard
 from ragbench.report.summary import results_of
@@ -70,11 +70,13 @@ def test_systems_that_share_no_item_are_not_ranked():
 
 def test_the_gate_passes_a_run_against_itself_but_never_for_want_of_figures():
     def gated(then, now, *metrics):
-        return gate(compare_runs(run("cheatability", then), run("cheatability", now), (), metrics)[0], metrics)
+        return ragbench.compare(
+            run("cheatability", now), baseline=run("cheatability", then), metric=metrics, fail_on_drop=True
+        ).exit_code
 
     whole, nothing, wrong = [1.0] * COUNT, [None] * COUNT, [0.0] * COUNT
     assert gated([whole, nothing], [whole, nothing]) == gated([whole, nothing], [whole]) == 0
-    assert gated([whole, whole], [whole, nothing]) == gated([whole, whole], [whole]) == gated([nothing], [whole]) == 3
+    assert gated([whole, whole], [whole, nothing]) == gated([whole] * 3, [whole] * 2) == gated([nothing], [whole]) == 3
     assert gated([whole], [whole], "answer_f1_oracle", "support_f1_oracle") == 3
     assert gated([whole, whole], [whole, wrong], "answer_cheatability") == 3
 
@@ -127,8 +129,8 @@ def test_adding_a_system_below_the_floor_changes_no_other_figure_or_rank(task, s
 @given(TASKS, st.lists(st.tuples(*[scores(COUNT, COUNT)] * 2), min_size=1, max_size=3), *[BELOW_THE_FLOOR] * 2)
 def test_adding_a_system_below_the_floor_changes_no_other_gate_result(task, pairs, added_then, added_now):
     then, now = zip(*pairs, strict=True)
-    before, _ = compare_runs(run(task, then), run(task, now), (), ())
-    after, _ = compare_runs(run(task, then, added_then), run(task, now, added_now), (), ())
+    before = ragbench.compare(run(task, now), baseline=run(task, then)).paired.comparisons
+    after = ragbench.compare(run(task, now, added_now), baseline=run(task, then, added_then)).paired.comparisons
     assert after[:-1] == before and after[-1].first_system == "added"
 
 

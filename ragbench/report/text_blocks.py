@@ -27,3 +27,8 @@ Block = TextTable | Line
 
 def cell_text(cell: object) -> str:
     return f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+
+def within(text: str, longest: int) -> str:
+    """A long text loses its middle, since the names of a grid's systems differ at the end."""
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-longest // 2 :]}"
