@@ -18,6 +18,8 @@ WHAT_A_RANK_MEANS = (
 # The figures that hold an accuracy on answerable questions, with the name that a column's heading gives them.
 Answerable = tuple[str, TaskFigures]
 
+_ON_ITS_OWN_ITEMS = "The same metric on every item that the system has scored. Rows may rest on different items."
+_ON_ANSWERABLE = "The share of answerable questions that are answered correctly. Higher is better."
 _FRESHEVAL_MODES = {"fresheval": "Relaxed", "fresheval_strict": "Strict"}
 # The columns of the FreshQA paper's main table.
 _FRESHQA_COLUMNS = (
@@ -57,6 +59,8 @@ class Grid:
     remarks: Sequence[str] = ()
     # Each group of columns is a benchmark.
     side_by_side: bool = False
+    # Where all its columns are of one metric, that metric's title and definition.
+    subject: tuple[str, str] | None = None
 
     @property
     def blank(self) -> str:
@@ -74,7 +78,8 @@ class Grid:
 
     @property
     def definitions(self) -> dict[str, str]:
-        return {column.label: column.definition for column in self.columns if column.definition}
+        pairs = [self.subject or ("", ""), *((column.label, column.definition) for column in self.columns)]
+        return {name: definition for name, definition in pairs if definition}
 
     @property
     def notes(self) -> list[str]:
@@ -104,11 +109,11 @@ def leaderboard(results: TaskFigures, answerable: Sequence[Answerable]) -> Grid:
         return "\N{EN DASH}".join(dict.fromkeys([str(entry["rank"]), str(entry["rank_worst"])]))
 
     caption = "Lower is better." if metric.lower_is_better else "Higher is better."
-    columns = [Column(metric.title, [ranked(system) for system in systems], definition=metric.definition)]
+    columns = [Column(metric.title, [ranked(system) for system in systems], definition=results.meaning(metric.name))]
     if uneven:
         caption += f" Ranked on the {results.ranking[0]['n']:,} items that every ranked system has."
     if uneven or None in columns[0].figures:
-        columns.append(Column("On all its scored items", list(own.values())))
+        columns.append(Column("On all its scored items", list(own.values()), definition=_ON_ITS_OWN_ITEMS))
     companions = (f"{results.metric}_corrected", *results.description.display.beside_ranking)
     columns += _with_values([*_answerable_columns(answerable, systems), *_metric_columns(results, companions, systems)])
     labels = [(rank(system), system) for system in systems]
@@ -140,7 +145,8 @@ def freshqa_grids(every: Sequence[TaskFigures]) -> list[Grid]:
             for group, label, slice_ in _FRESHQA_COLUMNS
         )
         labels = [(system, _FRESHEVAL_MODES[mode.task]) for system, mode in rows]
-        grids.append(Grid(benchmark, "Accuracy by category", ("System", "Mode"), labels, columns))
+        subject = "Accuracy", modes[0].meaning("accuracy")
+        grids.append(Grid(benchmark, "Accuracy by category", ("System", "Mode"), labels, columns, subject=subject))
     return [grid for grid in grids if grid.columns]
 
 
@@ -194,7 +200,8 @@ def by_slice(results: TaskFigures, metric: str) -> Grid | None:
     subject, caption = (results.description.title, f"{title}.") if metric == results.metric else (title, "")
     if len(slices) > MAX_SLICES:
         caption += f" The first {MAX_SLICES} of {len(slices):,} slices; summary.json has them all."
-    return _by_system(results, f"{subject} by slice", columns, caption.strip())
+    grid = _by_system(results, f"{subject} by slice", columns, caption.strip())
+    return grid and replace(grid, subject=(title, results.meaning(metric)))
 
 
 def answerable_half(results: TaskFigures, every: Sequence[TaskFigures], summary: Summary) -> list[Answerable]:
@@ -222,14 +229,22 @@ def answerable_half(results: TaskFigures, every: Sequence[TaskFigures], summary:
 
 def _answerable_columns(answerable: Sequence[Answerable], systems: Sequence[str]) -> list[Column]:
     return [
-        Column(f"Accuracy on answerable ({name})", [each.figure(system, "accuracy") for system in systems])
+        Column(
+            f"Accuracy on answerable ({name})",
+            [each.figure(system, "accuracy") for system in systems],
+            definition=_ON_ANSWERABLE,
+        )
         for name, each in answerable
     ]
 
 
 def _metric_columns(results: TaskFigures, metrics: Iterable[str], systems: Sequence[str]) -> list[Column]:
     return [
-        Column(metric.title, [results.figure(system, metric.name) for system in systems], definition=metric.definition)
+        Column(
+            metric.title,
+            [results.figure(system, metric.name) for system in systems],
+            definition=results.meaning(metric.name),
+        )
         for metric in map(results.description.metric, metrics)
     ]
 

@@ -1,25 +1,23 @@
-"""The item browser's data: bounded in size, in dictionary-encoded columns, compressed.
+"""The item browser's data: a payload of bounded size for each evaluation, and one of the texts that they share."""
 
-assets/columns.js reads it. A group is one zlib stream. For each column it holds a code for each row (0 is
-null), the byte length of each distinct value, and those values in UTF-8. Integers are little-endian.
-"""
-
-import base64
-import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ragbench.metrics.groups import Group
+from ragbench.metrics.definitions import TaskDescription
+from ragbench.metrics.groups import DETAILS, Group
+from ragbench.metrics.traces import Traces
+from ragbench.report.details import KINDS_WITH_CHUNKS, Details, TextPool, details_of, kind_of
+from ragbench.report.packing import Payload, pack
 from ragbench.spool import TEXT_ID
 
 MAX_ROWS = 400_000
 MAX_TEXT_BYTES = 96_000_000
+MAX_POOL_BYTES = 48_000_000
 # Texts are cut at the largest of these lengths that fits MAX_TEXT_BYTES. If none fits, items are left out.
 TEXT_LIMITS = (8000, 4000, 2000, 1000, 500, 300, 200)
 # Shortening a question saves little, since all systems share it.
@@ -35,35 +33,38 @@ Peers = Sequence[Group]
 
 
 @dataclass(frozen=True, slots=True)
-class Payload:
-    # What the browser needs to know before it opens `data`.
-    header: dict[str, Any]
-    data: str
-
-
-@dataclass(frozen=True, slots=True)
 class _Selection:
     positions: NDArray[np.intp]
     text_limit: int
     text_bytes: int
 
 
-def payloads_of(evaluations: Sequence[Peers]) -> list[Payload]:
-    """Each evaluation gets an equal share of the limits, and what a small one doesn't use goes to the larger."""
-    rows_left, bytes_left = MAX_ROWS, MAX_TEXT_BYTES
+def payloads_of(evaluations: Sequence[Peers], traces: Traces | None) -> tuple[list[Payload], Payload]:
+    """Each evaluation's payload, and the pool's.
+
+    Evaluations get equal shares of the limits, and what a small one doesn't use goes to the larger.
+    """
+    rows_left, bytes_left, pool = MAX_ROWS, MAX_TEXT_BYTES, TextPool()
+    detailed_left = sum(kind_of(peers) is not None for peers in evaluations)
     payloads = {}
     smallest_first = sorted(enumerate(evaluations), key=lambda pair: len(pair[1]) * len(pair[1][0].table))
     for done, (index, peers) in enumerate(smallest_first):
         waiting = len(evaluations) - done
-        selection = _select(peers, rows_left // waiting, bytes_left // waiting)
+        # Details come with the chunks, which is what such a check is shown.
+        shown = [] if traces is not None and kind_of(peers) in KINDS_WITH_CHUNKS else _shown_columns(peers)
+        selection = _select(peers, shown, rows_left // waiting, bytes_left // waiting)
+        room = (MAX_POOL_BYTES - pool.size) // max(detailed_left, 1)
+        details = details_of(peers, selection.positions, traces, pool, room)
+        detailed_left -= bool(details.kind)
         rows_left -= len(selection.positions) * len(peers)
         bytes_left -= selection.text_bytes
-        payloads[index] = _encode(peers, selection)
-    return [payloads[index] for index in range(len(evaluations))]
+        payloads[index] = _encode(peers, selection, shown, details)
+    texts = pack([("texts", pa.array(list(pool.positions), pa.large_string()))])
+    return [payloads[index] for index in range(len(evaluations))], texts
 
 
-def _select(peers: Peers, max_rows: int, max_bytes: int) -> _Selection:
-    items, names = len(peers[0].table), (*_TEXTS, *_shown_columns(peers))
+def _select(peers: Peers, shown: Sequence[str], max_rows: int, max_bytes: int) -> _Selection:
+    items, names = len(peers[0].table), (*_TEXTS, *shown)
     count = max(1, min(items, max_rows // len(peers)))
     while True:
         # Evenly spaced, since benchmarks are often sorted by category.
@@ -86,7 +87,9 @@ def _shown_columns(peers: Peers) -> list[str]:
 def _score_columns(group: Group) -> dict[str, str]:
     """The score columns that the task's main metrics average, each with its metric's title."""
     task = group.description
-    metrics = map(task.metric, task.details or [task.metrics[0].name])
+    # A yes or no that follows from the verdicts is in the response's badges already.
+    shown = map(task.metric, task.details or [task.metrics[0].name])
+    metrics = (each for each in shown if not (each.binary and each.rests_on))
     return {each.columns[0]: each.title for each in metrics if len(each.columns) == 1 and not (each.label or each.over)}
 
 
@@ -109,43 +112,64 @@ def _texts(group: Group, name: str, positions: NDArray[np.intp]) -> Iterable[pa.
     return [column.cast(pa.large_string()).combine_chunks()]
 
 
-def _encode(peers: Peers, selection: _Selection) -> Payload:
+def _encode(peers: Peers, selection: _Selection, shown: Sequence[str], details: Details) -> Payload:
     first = peers[0]
-    main = first.description.metrics[0]
-    checks, scores = [check.name for check in first.description.checks], _score_columns(first)
-    names = [*_OF_ITEM, *_TEXTS, *_shown_columns(peers), *_OUTCOMES, *checks, *(f"{check}_label" for check in checks)]
-    # The fastest level, since every run waits for this.
-    compressor = zlib.compressobj(level=1)
-    stream = bytearray()
-    columns = []
-    shortened = 0
-    for name in dict.fromkeys([*names, *scores]):
-        values, cut = _column(peers, name, selection)
-        shortened += cut
-        encoded = values.combine_chunks().dictionary_encode()
-        distinct = encoded.dictionary
-        code_type = np.min_scalar_type(len(distinct)).newbyteorder("<")
-        codes = (np.asarray(encoded.indices.fill_null(-1)) + 1).astype(code_type)
-        lengths = np.asarray(pc.binary_length(distinct)).astype("<u4")
-        text = distinct.buffers()[2][: int(lengths.sum())] if lengths.any() else b""
-        for part in (codes.tobytes(), lengths.tobytes(), text):
-            stream += compressor.compress(part)
-        columns.append({"name": name, "rows": len(codes), "width": code_type.itemsize, "distinct": len(distinct)})
-    stream += compressor.flush()
+    task, main = first.description, first.description.metrics[0]
+    checks, scores = [check.name for check in task.checks], _score_columns(first)
+    probed = _probe_columns(task)
+    names = [*_OF_ITEM, *_TEXTS, *shown, *_OUTCOMES, *checks, *(f"{check}_label" for check in checks), *scores, *probed]
+    shortened = []
+
+    def columns() -> Iterator[tuple[str, pa.Array]]:
+        for name in dict.fromkeys(names):
+            values, cut = _column(peers, name, selection)
+            shortened.append(cut)
+            yield name, values.combine_chunks()
+        # The prefix keeps them apart from the columns that a user's task names.
+        yield from ((f"${name}", values) for name, values in details.columns.items())
+
+    packed = pack(columns())
     header = {
-        "title": f"{first.benchmark} · {first.description.title}",
+        "benchmark": first.benchmark,
+        "task": first.task,
+        "title": f"{first.benchmark} · {task.title}",
         "systems": [group.system for group in peers],
         "items": len(selection.positions),
         "allItems": len(first.table),
-        "shortened": shortened,
+        "shortened": sum(shortened),
         "textLimit": selection.text_limit,
-        "columns": columns,
         "scores": scores,
         "checks": checks,
         # A ratio's items show its denominator as their score.
         "lowerIsBetter": main.lower_is_better and not main.over,
+        "probed": probed,
+        "details": details.kind,
+        "detailedItems": details.items,
+        "lacksDetails": not details.kind and _should_have_details(peers),
+        "lacksReasons": not details.has_reasons and _lacks_reasons(peers),
     }
-    return Payload(header, base64.b64encode(stream).decode())
+    return Payload(packed.header | header, packed.data)
+
+
+def _probe_columns(task: TaskDescription) -> list[str]:
+    """The oracle's and the probe's score, for a task that has a probe."""
+    ratios = (metric for metric in task.metrics if metric.setting == "probe" and len(metric.over) == 1)
+    return next(([*metric.over, *metric.columns] for metric in ratios), [])
+
+
+def _should_have_details(peers: Peers) -> bool:
+    """Whether the run is from before details were recorded, and this task probes or ranks chunks."""
+    task = peers[0].description
+    ranks_chunks = any(column.startswith("mrr_at_") for column in task.score_columns)
+    recorded = DETAILS in peers[0].table.column_names
+    return not recorded and (ranks_chunks or bool(_probe_columns(task)))
+
+
+def _lacks_reasons(peers: Peers) -> bool:
+    judged = [(group, group.has("decided_by") & ~group.equals("decided_by", "rule")) for group in peers]
+    return any(rows.any() for _, rows in judged) and not any(
+        group.has("explanation")[rows].any() for group, rows in judged
+    )
 
 
 def _column(peers: Peers, name: str, selection: _Selection) -> tuple[pa.ChunkedArray, int]:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, Self
 
-from ragbench.metrics.definitions import TaskDescription
+from ragbench.metrics.definitions import FALLBACK_SHARE, Metric, TaskDescription
 from ragbench.types import ALL_SYSTEMS
 
 Summary = Mapping[str, Any]
@@ -86,6 +86,22 @@ class TaskFigures:
     def figure(self, system: str, metric: str, slice_: str = "all") -> Figure | None:
         row = self._rows.get((system, metric, slice_))
         return Figure.of(row, percent=self._definition(metric).percent) if row else None
+
+    def meaning(self, name: str) -> str:
+        """A metric's definition, and which way is better where its task tells."""
+        metric = self._definition(name)
+        if "is better" in metric.definition or not (metric.lower_is_better or self._higher_is_better(metric)):
+            return metric.definition
+        return f"{metric.definition} {'Lower' if metric.lower_is_better else 'Higher'} is better.".strip()
+
+    def _higher_is_better(self, metric: Metric) -> bool:
+        """Some figures only describe a system: its score without all the evidence, or the share of a lesser choice."""
+        if metric.name.removesuffix("_corrected") == self.metric:
+            return True
+        checks = {check.name: check for check in self.description.checks}
+        if metric.label is not None and metric.columns[0] in checks:
+            return metric.label == checks[metric.columns[0]].choices[0]
+        return metric.setting not in ("probe", "closed_book") and metric.name != FALLBACK_SHARE.name
 
     def slices(self) -> list[str]:
         """The ranking metric's slices, except `all`."""

@@ -10,9 +10,9 @@ def open_report(open_page, tmp_path):
     """Renders a run, and opens its report."""
     numbers = itertools.count()
 
-    def open_(summary, groups, **options):
+    def open_(summary, groups, traces=None, **options):
         path = tmp_path / f"report-{next(numbers)}.html"
-        path.write_text(render_html(summary, groups), encoding="utf-8")
+        path.write_text(render_html(summary, groups, traces), encoding="utf-8")
         return open_page(path, **options)
 
     return open_

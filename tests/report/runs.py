@@ -1,5 +1,6 @@
 """A seeded run to render: its summary and its items."""
 
+import json
 import math
 import random
 from collections import defaultdict
@@ -8,12 +9,12 @@ import pyarrow as pa
 
 from ragbench.metrics.definitions import TaskDescription
 from ragbench.metrics.groups import read_groups
+from ragbench.metrics.traces import TRACE_SCHEMA, Traces
 from ragbench.spool import Spool
-from ragbench.tasks import BUILT_IN_CHECKS
 from ragbench.types import ALL_SYSTEMS
 from tests.metrics.items import DESCRIPTIONS
 
-CHECKS = {check.name: check.choices for check in BUILT_IN_CHECKS}
+CHECKS = {check.name: check.choices for task in DESCRIPTIONS.values() for check in task.checks}
 SYSTEMS = ("hybrid-rerank", "dense-top5", "bm25", "no-retrieval")
 TASKS = (
     ("freshqa", "fresheval"),
@@ -31,7 +32,7 @@ RANKED_BY = {
 }
 TEXTS = (
     *("benchmark", "task", "system", "item_id", "question", "response", "status", "error", "verdict"),
-    *("explanation", "decided_by", *CHECKS, *(f"{check}_label" for check in CHECKS)),
+    *("explanation", "decided_by", "details", *CHECKS, *(f"{check}_label" for check in CHECKS)),
 )
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in TEXTS]
@@ -43,7 +44,13 @@ WORDS = ("river", "mayor", "bridge", "treaty", "comet", "opera", "harbour", "sen
 
 
 def item(**given):
-    defaults = {"benchmark": "b", "task": "equivalence", "system": "s", "item_id": "0", "question": "Why?"}
+    defaults = {
+        "benchmark": "b",
+        "task": "equivalence",
+        "system": "s",
+        "item_id": given.get("question", "0"),
+        "question": "Why?",
+    }
     return defaults | {"answers": [], "slices": [], "response": "So.", "status": "scored", "score": 1.0} | given
 
 
@@ -54,7 +61,18 @@ def described(names):
 
 
 def groups(rows):
+    rows = [row | {"details": json.dumps(row["details"])} if "details" in row else row for row in rows]
     return read_groups([pa.Table.from_pylist(rows, SCHEMA)], described(row["task"] for row in rows), Spool())
+
+
+def traced(rows):
+    """The groups, and traces with the rows' `retrieved`, `retrieved_ids` and `own_confidence`."""
+    found = groups(rows)
+    plain = {
+        (row["system"], row["item_id"]): row | {"setting": "plain", "confidence": row.get("own_confidence")}
+        for row in rows
+    }
+    return found, Traces.read([pa.Table.from_pylist(list(plain.values()), TRACE_SCHEMA)], found[0].spool)
 
 
 def metric(**given):
@@ -118,7 +136,7 @@ def make_run(systems=SYSTEMS, count=60, tasks=TASKS, text="a river"):
     model |= {"calls": 800, "failed": 2, "prompt_tokens": 720_000, "completion_tokens": 40_000, "cost": 1.25}
     summary = summary_of(
         metrics,
-        audit=[_audit(*tasks[0], systems[0], text)],
+        audit=[audit_of(*tasks[0], systems[0], text)],
         config={"benchmarks": {tasks[0][0]: {"path": text}}},
         inputs={text: "0f" * 32},
         prompts={"fresheval": "9a1c77e2"},
@@ -196,7 +214,7 @@ def _metrics(rows, text):
             yield figure | ({"note": f"upper bound: {text}"} if name == "answer_f1_connected" else {})
 
 
-def _audit(benchmark, task, system, text):
+def audit_of(benchmark, task, system, text):
     wrong = {"system": system, "question": text, "answers": [text], "response": text, "explanation": text}
     return {
         "benchmark": benchmark,

@@ -2,17 +2,14 @@
 
 import pytest
 
-from tests.report.runs import groups, item, make_run, metric, summary_of
+from tests.report.pages import charts, texts
+from tests.report.runs import audit_of, groups, item, make_run, metric, summary_of
 
 MARKUP = "</script><!--<script>'\"><b id=leak>{{7*7}}&amp;</b></style></title>"
 
 
 def sections(page):
     return page.locator("section").evaluate_all("all => all.map(section => section.id)")
-
-
-def charts(page):
-    return page.locator("canvas").evaluate_all("all => all.map(it => Chart.getChart(it).data.datasets)")
 
 
 def test_a_full_run_has_every_section_and_a_link_to_each(open_report):
@@ -52,6 +49,57 @@ def test_the_stacked_bars_hold_the_three_stances(open_report):
         ("Asked to clarify", [0.2]),
         ("Unanswered", [0.5]),
     ]
+
+
+def test_the_bad_outcome_has_the_warm_colour(open_report):
+    metrics = [metric(task="unanswerability", metric=f"{name}_ratio") for name in ("acceptable", "answered")]
+    page = open_report(summary_of(metrics), groups([item(task="unanswerability")]))
+    answered = "it => Chart.getChart(it).data.datasets[0].backgroundColor.match(/\\d+/g).map(Number)"
+    red, _, blue = page.locator("canvas").evaluate(answered)
+    assert red > 2 * blue
+
+
+def test_every_table_defines_its_metrics_and_says_which_way_is_better(open_report):
+    names = {
+        "unanswerability": ["acceptable_ratio", "acceptable_ratio_corrected", "joint_score", "answered_ratio"],
+        "cheatability": ["answer_f1_connected", "cheatability_ratio", "answer_f1_probe"],
+        "retrieval": ["mrr_at_10"],
+    }
+    rows = [metric(task=task, metric=name, slice=it) for task in names for name in names[task] for it in ("all", "k=v")]
+    page = open_report(summary_of(rows), groups([item()]))
+    page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
+
+    def ways(section):
+        lines = (line.split(" ") for line in texts(page.locator(f"{section} .definitions div")))
+        return {words[0].strip(","): words[-3] if words[-1] == "better." else None for words in lines if len(words) > 9}
+
+    higher = dict.fromkeys(["Acceptable", "Answer", "MRR@10"], "Higher")
+    assert ways("#slices") == higher | {"Cheatability": "Lower"}
+    assert ways("#leaderboard") == higher | {"Cheatability": "Lower", "Joint": "Higher"}
+    assert ways("#unanswerability")["Answered"] == "Lower"
+    # A high score on the probe is neither good nor bad by itself.
+    assert ways("#cheatability")["Answer"] is None
+    assert "Acceptable, corrected" in page.locator("#leaderboard dt").all_inner_texts()
+
+
+def test_disagreements_without_a_confidence_are_not_called_the_worst(open_report):
+    audit = audit_of("b", "equivalence", "s", "Why?")
+    audit["disagreements"][0]["confidence"] = None
+    shown = open_report(summary_of([metric()], audit=[audit]), groups([item()])).text_content("#audit")
+    assert "The first disagreements" in shown and "A judge that gives probabilities" in shown
+
+
+def test_on_a_phone_freshqas_rows_keep_their_mode_and_the_menu_shows_that_it_scrolls(open_report):
+    page = open_report(*make_run(systems=["a"], count=20), viewport={"width": 390, "height": 700})
+    page.locator("#freshqa .scroll").evaluate("it => it.scrollLeft = it.scrollWidth")
+    heads = page.locator("#freshqa tbody th.system")
+    assert texts(heads) == ["a Relaxed", "a Strict"]
+    assert heads.last.bounding_box()["x"] > 0
+    assert page.is_hidden("#menu-back")
+    page.click("#menu-on")
+    page.locator("#menu-back").wait_for()
+    page.set_viewport_size({"width": 1400, "height": 700})
+    page.locator("#menu-on").wait_for(state="hidden")
 
 
 def test_coverage_counts_each_status_and_decider(open_report):

@@ -3,23 +3,8 @@
 import pytest
 
 from ragbench.report import payload
+from tests.report.pages import cards, choose, questions, settle
 from tests.report.runs import groups, item, make_run, metric, summary_of
-
-
-def settle(page):
-    page.locator("[aria-busy=true]").wait_for(state="detached")
-
-
-def questions(page):
-    settle(page)
-    return page.locator(".question").all_text_contents()
-
-
-def cards(page, position=0):
-    page.locator(".entry summary").nth(position).click()
-    found = page.locator(".entry").nth(position).locator(".response")
-    found.first.wait_for()
-    return found
 
 
 def judged(system, question, correct, **given):
@@ -42,8 +27,10 @@ def page(open_report):
         judged("b", "two", True, correctness_label="correct"),
         judged("b", "three", True),
         item(system="b", question="four", status="unscored", score=None, error="timed out"),
-        item(system="a", task="cheatability", question="half", score=0.5, answer_f1_probe=0.25),
-        item(system="a", task="cheatability", question="whole"),
+        item(system="a", task="cheatability", question="half", answer_f1_oracle=0.5, answer_f1_probe=0.25),
+        item(system="a", task="cheatability", question="whole", answer_f1_oracle=1.0, answer_f1_probe=0.0),
+        item(system="a", task="mine", question="some", score=0.5),
+        item(system="a", task="mine", question="all"),
     ]
     return open_report(summary_of([metric()]), groups(rows))
 
@@ -58,7 +45,8 @@ def page(open_report):
         ({"Verdict": "differs from its label"}, ["three"]),
         ({"Decided by": "rule"}, ["two"]),
         ({"Decided by": "fallback", "Verdict": "correct"}, []),
-        ({"Benchmark and task": "b · Cheatability", "Verdict": "part score"}, ["half"]),
+        ({"Benchmark and task": "b · Cheatability", "Verdict": "partly solved by the probe"}, ["half"]),
+        ({"Benchmark and task": "b · mine", "Verdict": "part score"}, ["some"]),
     ],
 )
 def test_filters_apply_to_the_same_response(page, choices, expected):
@@ -102,6 +90,41 @@ def test_the_keyboard_searches_pages_and_opens(open_report):
     page.press("#next", "Enter")
     page.press("#next", "Enter")
     assert questions(page) == [f"Q{at}" for at in range(30, 40)]
+
+
+def test_an_arrow_key_just_after_typing_keeps_the_focus(page):
+    page.focus("#search")
+    # In one go, so that the key comes before the search has run.
+    page.locator("#search").evaluate("""box => {
+        box.value = "thr";
+        box.dispatchEvent(new Event("input"));
+        box.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowDown"}));
+    }""")
+    settle(page)
+    assert page.locator(":focus .question").all_inner_texts() == ["three"]
+
+
+def test_a_key_that_the_benchmark_has_only_with_another_can_be_chosen_alone(open_report):
+    slices = ["fact_type=fast,false_premise=true", "fact_type=fast,false_premise=false", "fact_type=faster,x=1"]
+    page = open_report(summary_of([]), groups([item(question=f"Q{at}", slices=[it]) for at, it in enumerate(slices)]))
+    assert choose(page, "Slice", "fact_type=fast") == ["Q0", "Q1"]
+    assert choose(page, "Slice", slices[1]) == ["Q1"]
+
+
+def test_it_says_why_there_is_no_reason_or_no_response(open_report):
+    direct = [
+        judged("a", "blank", False, response=" ", decided_by="rule", explanation="The response is blank."),
+        judged("a", "judged", True),
+        item(system="a", question="crashed", response="", status="unscored", score=None, error="ValueError"),
+    ]
+    reasoned = judged("a", "judged", True, benchmark="c", explanation="It is so.")
+    page = open_report(summary_of([]), groups([*direct, reasoned]))
+    assert "judge.explain=failures" in page.inner_text("#lacks")
+    assert "A blank response." in cards(page).inner_text()
+    crashed = cards(page, 2).inner_text()
+    assert "the call failed" in crashed and "run the config again" in crashed and "blank" not in crashed
+    choose(page, "Benchmark and task", "c · Answer equivalence")
+    assert page.is_hidden("#lacks")
 
 
 def test_text_arrives_exactly_however_many_values_a_column_has(open_report):

@@ -35,13 +35,13 @@ def open_page(chromium):
     """Opens a report.html. The test fails if the page makes a request, logs anything or opens a dialog."""
     pages, faults = [], []
 
-    def open_(path, **options):
+    def open_(path, address="", **options):
         page = chromium.new_page(**options)
         pages.append(page)
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.on("request", lambda request: request.url.partition("#")[0] == path.as_uri() or faults.append(request.url))
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda fault: faults.append(fault))
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + (f"#{address}" if address else ""))
         page.locator("[aria-busy=true]").wait_for(state="detached")
         return page
 

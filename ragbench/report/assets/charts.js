@@ -1,8 +1,12 @@
-// Draws what charts.py describes, with Chart.js.
+// Bar charts and the calibration chart (charts.py), and the parts that all charts share.
 
-/** The second series is striped and the third dotted, so that colour is never the only cue. */
-function seriesFill(position) {
-  const base = colour(`series-${position + 1}`);
+const NARROW = matchMedia("(max-width: 40rem)");
+
+/** A bad outcome gets a warm colour. The second series is striped and the third dotted, so colour is never the only cue. */
+function seriesFill(series, position) {
+  const { tone } = series[position];
+  if (tone === "unknown") return colour("line");
+  const base = colour(`${tone}-${series.slice(0, position + 1).filter((each) => each.tone === tone).length}`);
   if (position === 0) return base;
   const tile = Object.assign(element("canvas"), { width: 8, height: 8 });
   const pen = tile.getContext("2d");
@@ -15,11 +19,12 @@ function seriesFill(position) {
 }
 
 /** A plug-in that draws each point's interval along one axis. */
-function whiskers(axis) {
-  const ink = colour("text");
+function whiskers(axis, shade = "text") {
+  const ink = colour(shade);
   return {
     id: "whiskers",
-    afterDatasetsDraw(chart) {
+    // Over bars, and under points.
+    [axis === "x" ? "afterDatasetsDraw" : "beforeDatasetsDraw"](chart) {
       const pen = chart.ctx;
       pen.save();
       pen.strokeStyle = ink;
@@ -46,32 +51,35 @@ function percentAxis(title, range) {
     type: "linear",
     ...range,
     title: { display: Boolean(title), text: title },
-    ticks: { callback: (share) => `${Math.round(100 * share)}%`, maxTicksLimit: 6 },
+    ticks: { callback: (share) => `${Number((100 * share).toFixed(1))}%`, maxTicksLimit: 6 },
     grid: { color: colour("line") },
     border: { display: false },
   };
 }
 
+/** Text as lines of at most `width` characters, broken after punctuation where it can be. */
+function wrapped(text, width) {
+  return text.match(new RegExp(`.{1,${width}}$|.{${Math.ceil(width / 3)},${width - 1}}[ ,;/[-]|.{1,${width}}`, "gsu")) ?? [""];
+}
+
 function barChart({ kind, systems, series }) {
   const stacked = kind === "stacked";
-  function shortName(at) {
-    const room = this.chart.width < 500 ? 14 : 32;
-    return systems[at].length > room ? `${systems[at].slice(0, room - 1)}…` : systems[at];
-  }
+  const labels = systems.map((system) => wrapped(shortName(system), NARROW.matches ? 18 : 44));
+  const labelHeight = 8 + 15 * Math.max(...labels.map((lines) => lines.length));
   const datasets = series.map(({ label, points }, position) => ({
     label,
     points,
     data: points.map((point) => point.value),
-    backgroundColor: seriesFill(position),
+    backgroundColor: seriesFill(series, position),
     borderRadius: stacked ? 0 : 2,
     categoryPercentage: 0.78,
   }));
-  const names = { stacked, grid: { display: false }, ticks: { autoSkip: false, callback: shortName } };
+  const y = { stacked, grid: { display: false }, ticks: { autoSkip: false, callback: (at) => labels[at] } };
   return {
-    height: 80 + systems.length * (stacked ? 32 : 16 * series.length),
+    height: (NARROW.matches ? 120 : 80) + systems.length * Math.max(labelHeight, stacked ? 28 : 14 * series.length),
     type: "bar",
     data: { labels: systems, datasets },
-    options: { indexAxis: "y", scales: { x: percentAxis("", { stacked, min: 0, max: 1 }), y: names } },
+    options: { indexAxis: "y", scales: { x: percentAxis("", { stacked, min: 0, max: 1 }), y } },
     plugins: stacked ? [] : [whiskers("x")],
   };
 }
@@ -82,7 +90,7 @@ function calibrationChart({ points }) {
     label: "The judge",
     points,
     data: points.map((point) => ({ x: point.confidence, y: point.value })),
-    backgroundColor: colour("series-1"),
+    backgroundColor: colour("good-1"),
     pointRadius: 5,
     clip: false,
   };
@@ -104,24 +112,3 @@ function calibrationChart({ points }) {
   const data = { datasets: [judge, ideal] };
   return { height: 260, type: "scatter", data, options: { scales }, plugins: [whiskers("y")] };
 }
-
-function drawCharts() {
-  Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: colour("muted") });
-  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  const label = ({ dataset, dataIndex }) =>
-    dataset.points ? `${dataset.label}: ${dataset.points[dataIndex].text}` : dataset.label;
-  for (const canvas of document.querySelectorAll("canvas[data-chart]")) {
-    const spec = JSON.parse(canvas.dataset.chart);
-    const { height, ...config } = spec.kind === "calibration" ? calibrationChart(spec) : barChart(spec);
-    config.options.plugins = {
-      legend: { align: "end", labels: { boxWidth: 16, boxHeight: 12 } },
-      tooltip: { callbacks: { label } },
-    };
-    canvas.parentElement.style.height = `${height}px`;
-    Chart.getChart(canvas)?.destroy();
-    new Chart(canvas, config);
-  }
-}
-
-document.addEventListener("themechange", drawCharts);
-drawCharts();

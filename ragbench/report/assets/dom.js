@@ -11,3 +11,8 @@ function element(tag, className, ...children) {
   node.append(...children.filter((child) => child));
   return node;
 }
+
+/** What html.py tells the scripts: the header of each payload, and each system's short name. */
+const { groups, pool: poolHeader, names } = JSON.parse(byId("index").textContent);
+const shortNames = new Map(names);
+const shortName = (system) => shortNames.get(system) ?? system;

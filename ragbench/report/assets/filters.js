@@ -1,10 +1,10 @@
 // What a group's items can be filtered by, and which of them pass.
 
-const { groups } = JSON.parse(byId("index").textContent);
-const present = (column) => column.values().slice(1).sort();
+const present = (column) => column?.values().slice(1).sort() ?? [];
 
 /** The options of the verdict filter: a map from each one's name to a predicate on rows. */
-function verdictChoices({ checks }, columns) {
+function verdictChoices(group) {
+  const { columns, header: { checks, probed, details } } = group;
   const choices = new Map();
   const verdicts = checks.flatMap((check) => present(columns[check]).map((verdict) => [check, verdict]));
   const isMain = ([, verdict]) => present(columns.verdict).includes(verdict);
@@ -14,7 +14,15 @@ function verdictChoices({ checks }, columns) {
     const name = shared || present(columns.status).includes(verdict) ? `${check}: ${verdict}` : verdict;
     choices.set(name, columns[check].where((value) => value === verdict));
   }
-  if (!choices.size) {
+  if (probed.length) {
+    for (const words of [SOLVED_BY_PROBE, `partly ${SOLVED_BY_PROBE}`, "needed every hop", "wrong"]) {
+      choices.set(words, (row) => outcome(group, row).general === words);
+    }
+  } else if (!choices.size && details === "evidence") {
+    choices.set("hit at rank 1", columns.$first_hit.where((rank) => rank === "1"));
+    choices.set("later hit", columns.$first_hit.where((rank) => Number(rank) > 1));
+    choices.set("no hit", columns.$first_hit.where((rank) => rank === "0"));
+  } else if (!choices.size) {
     choices.set("full score", columns.score.where((score) => Number(score) >= 1));
     choices.set("part score", columns.score.where((score) => Number(score) > 0 && Number(score) < 1));
     choices.set("zero score", columns.score.where((score) => Number(score) <= 0));
@@ -33,24 +41,31 @@ function verdictChoices({ checks }, columns) {
   return choices;
 }
 
+/** The slices, and each key=value pair of them alone, since a benchmark may have a key only together with another. */
+const withEachPair = (slices) => [...slices, ...slices.flatMap((slice) => slice.split(","))];
+
 function sliceChoices(columns) {
-  return [...new Set(present(columns.slices).flatMap(listOf))].sort();
+  return [...new Set(withEachPair(present(columns.slices).flatMap(listOf)))].sort();
 }
 
+/** Whether the scores differ, or the probe's scores, or the causes of a miss. A response with no score is left out. */
 function systemsDiffer({ header, columns }, item) {
-  const scores = header.systems.map((_, system) => columns.score.codes[system * header.items + item]);
-  return new Set(scores.filter((code) => code)).size > 1;
+  const rows = header.systems.map((_, system) => system * header.items + item).filter((row) => columns.score.codes[row]);
+  const compared = ["score", "$cause", ...header.probed].map((name) => columns[name]).filter((column) => column);
+  return compared.some(({ codes }) => rows.some((row) => codes[row] !== codes[rows[0]]));
 }
 
 /** The items that have a response that passes every filter, the number of such responses, and their predicate. */
-function findMatches(group, { system, slice, verdict, decider, search, differ }) {
+function findMatches(group, { system, slice, verdict, cause, refusal, decider, search, differ }) {
   const { header, columns } = group;
   const itemTests = [];
   const rowTests = [];
-  if (slice) itemTests.push(columns.slices.where((joined) => listOf(joined).includes(slice)));
+  if (slice) itemTests.push(columns.slices.where((joined) => withEachPair(listOf(joined)).includes(slice)));
   if (differ) itemTests.push((item) => systemsDiffer(group, item));
   if (system !== null) rowTests.push((row) => Math.floor(row / header.items) === system);
   if (verdict) rowTests.push(group.verdicts.get(verdict));
+  if (cause) rowTests.push(columns.$cause.where((value) => value === cause));
+  if (refusal) rowTests.push(columns.$refused.where((value) => value === refusal));
   if (decider) rowTests.push(columns.decided_by.where((value) => value === decider));
   if (search) {
     const searching = (...names) => names.map((name) => columns[name].containing(search.toLowerCase()));

@@ -1,23 +1,5 @@
 // One question in the item browser, and its responses side by side.
 
-const SIGNS = { good: "✓", bad: "✗", part: "◐", none: "–" };
-
-/** A response's outcome: `kind` picks the badge's sign and colour, `words` is its text, and
- * `general` is the text under which it is counted with others. */
-function outcome({ header, columns }, row) {
-  const status = columns.status.at(row);
-  if (status !== "scored") return { kind: "none", words: status };
-  if (columns.score.at(row) === null) return { kind: "none", words: header.checks.length ? "not asked" : "no score" };
-  const score = Number(columns.score.at(row));
-  const merit = header.lowerIsBetter ? 1 - score : score;
-  const kind = merit >= 1 ? "good" : merit > 0 ? "part" : "bad";
-  const verdict = columns.verdict.at(row);
-  const general = verdict ?? (score >= 1 ? "full" : score > 0 ? "part" : "zero");
-  return { kind, words: verdict ?? `score ${score.toFixed(2)}`, general };
-}
-
-const badge = ({ kind, words }) => element("span", `badge ${kind}`, `${SIGNS[kind]} ${words}`);
-
 function facts({ header, columns }, row) {
   const number = (name) => (columns[name]?.at(row) ? Number(columns[name].at(row)).toFixed(2) : null);
   const several = header.checks.length > 1;
@@ -28,7 +10,7 @@ function facts({ header, columns }, row) {
     ]),
     ...Object.entries(header.scores).map(([name, words]) => [words, number(name)]),
     ["decided by", columns.decided_by.at(row)],
-    ["confidence", number("confidence")],
+    ["judge's confidence", number("confidence")],
   ];
   return pairs.filter(([, value]) => value).map(([name, value]) => element("span", "", `${name}: ${value}`));
 }
@@ -39,36 +21,41 @@ function shownToJudge(check, text) {
   return text && element("details", "shown", title, element("p", "text", text));
 }
 
+/** The response, or why there is none. A call that failed leaves an empty text, which is no blank answer. */
+function responseText({ columns }, row) {
+  const response = columns.response.at(row);
+  if (response?.trim()) return element("p", "text", response);
+  const status = columns.status.at(row);
+  if (status === "unscored") return caption("No response: the call failed, or gave none. Mend the error below, and run the config again.");
+  return caption(response === null || status === "missing" ? "No response was given for this question." : "A blank response.");
+}
+
 function responseCard(group, row, matches) {
   const { header, columns } = group;
-  const response = columns.response.at(row);
   const reason = columns.error.at(row) ?? columns.explanation.at(row);
-  const name = element("h4", "", header.systems[Math.floor(row / header.items)]);
+  const system = header.systems[Math.floor(row / header.items)];
+  const name = Object.assign(element("h4", "", shortName(system)), { title: system });
+  const refused = columns.$refused?.at(row) === "refused" && badge({ kind: "none", words: "refused" });
   return element(
     "div",
     matches ? "response" : "response unmatched",
-    element("header", "", name, badge(outcome(group, row))),
-    response?.trim()
-      ? element("p", "text", response)
-      : element("p", "caption", response === null ? "No response." : "A blank response."),
+    element("header", "", name, element("span", "tally", badge(outcome(group, row)), refused)),
+    ...explained(group, row, responseText(group, row)),
     reason && element("p", "reason", reason),
     ...header.checks.map((check) => shownToJudge(check, columns[`${check}_shown`]?.at(row))),
     element("footer", "", ...facts(group, row), !matches && element("span", "", "outside the filters")),
   );
 }
 
-/** One badge for each kind of outcome among the rows, with its count. */
-function tally(group, rows) {
-  const outcomes = rows.map((row) => outcome(group, row));
-  if (outcomes.length === 1) return outcomes.map(badge);
-  return Object.keys(SIGNS).flatMap((kind) => {
-    const names = outcomes.filter((each) => each.kind === kind).map((each) => each.general ?? "not scored");
-    const count = (name) => names.filter((each) => each === name).length;
-    return [...new Set(names)].map((name) => badge({ kind, words: `${count(name)} ${name}` }));
-  });
+// A question's responses are drawn when it is first opened.
+const unfilled = new WeakMap();
+
+function setOpen(entry, open) {
+  if (open) unfilled.get(entry)?.();
+  entry.open = open;
 }
 
-function questionEntry(group, item, passes, system) {
+function questionEntry(group, item, passes, system, open) {
   const { header, columns } = group;
   const rows = header.systems.map((_, at) => at * header.items + item);
   const gold = listOf(columns.answers.at(item)).join(" · ");
@@ -84,15 +71,20 @@ function questionEntry(group, item, passes, system) {
     element("span", "tally", ...tally(group, system === null ? rows : [rows[system]])),
   );
   const entry = element("details", "entry", summary);
-  const fill = () => {
-    const pairs = listOf(columns.slices.at(item)).flatMap((slice) => slice.split(/,(?=\w+=)/));
+  entry.dataset.item = columns.item_id.at(item);
+  unfilled.set(entry, () => {
+    unfilled.delete(entry);
+    const pairs = listOf(columns.slices.at(item)).flatMap((slice) => slice.split(","));
     const tags = [`id ${columns.item_id.at(item)}`, ...new Set(pairs)];
     const ordered = [...rows.filter(passes), ...rows.filter((row) => !passes(row))];
     entry.append(
       element("p", "tags", ...tags.map((tag) => element("span", "tag", tag))),
+      ...goldEvidence(group, rows),
       element("div", "responses", ...ordered.map((row) => responseCard(group, row, passes(row)))),
     );
-  };
-  entry.addEventListener("toggle", fill, { once: true });
+  });
+  // The browser's own search can open it too.
+  entry.addEventListener("toggle", () => setOpen(entry, entry.open));
+  setOpen(entry, open);
   return entry;
 }

@@ -2,13 +2,12 @@
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
-function isDark() {
-  const chosen = document.documentElement.dataset.theme;
-  return chosen ? chosen === "dark" : systemIsDark.matches;
-}
-
-function announceTheme() {
-  byId("theme").textContent = isDark() ? "Light theme" : "Dark theme";
+function applyTheme() {
+  const chosen = address.choices.get("theme");
+  const theme = ["light", "dark"].includes(chosen) ? chosen : systemIsDark.matches ? "dark" : "light";
+  if (theme === document.documentElement.dataset.theme) return;
+  document.documentElement.dataset.theme = theme;
+  byId("theme").textContent = theme === "dark" ? "Light theme" : "Dark theme";
   document.dispatchEvent(new Event("themechange"));
 }
 
@@ -22,8 +21,9 @@ function colour(name) {
 }
 
 byId("theme").addEventListener("click", () => {
-  document.documentElement.dataset.theme = isDark() ? "light" : "dark";
-  announceTheme();
+  record({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
+  applyTheme();
 });
-systemIsDark.addEventListener("change", announceTheme);
-announceTheme();
+systemIsDark.addEventListener("change", applyTheme);
+document.addEventListener("addresschange", applyTheme);
+applyTheme();

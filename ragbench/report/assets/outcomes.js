@@ -1,0 +1,52 @@
+// What became of one response, in a word or two, for its badge and for the filters.
+
+const SIGNS = { good: "✓", bad: "✗", part: "◐", none: "–" };
+const SOLVED_BY_PROBE = "solved by the probe";
+
+const spaced = (name) => name?.replaceAll("_", " ") ?? null;
+const kindOf = (merit) => (merit >= 1 ? "good" : merit > 0 ? "part" : "bad");
+
+/** `kind` picks the badge's sign and colour, `words` is its text, and `general` is what it is counted under. */
+function outcome(group, row) {
+  const { header, columns } = group;
+  const status = columns.status.at(row);
+  if (status !== "scored") return { kind: "none", words: status, general: "not scored" };
+  const verdict = spaced(columns.$cause?.at(row)) ?? verdictWords(group, row);
+  if (columns.score.at(row) === null) {
+    return { kind: "none", words: verdict ?? (header.checks.length ? "not asked" : "no score"), general: verdict ?? "not scored" };
+  }
+  if (header.probed.length) return probeOutcome(...header.probed.map((name) => Number(columns[name].at(row))));
+  const score = Number(columns.score.at(row));
+  const kind = kindOf(header.lowerIsBetter ? 1 - score : score);
+  if (verdict) return { kind, words: verdict, general: verdict };
+  const rank = columns.$first_hit?.at(row);
+  if (rank === "0") return { kind: "bad", words: "no hit", general: "no hit" };
+  if (rank) return { kind, words: `first hit at rank ${rank}`, general: rank === "1" ? "hit at rank 1" : "later hit" };
+  return { kind, words: `score ${score.toFixed(2)}`, general: score >= 1 ? "full" : score > 0 ? "part" : "zero" };
+}
+
+function verdictWords({ header, columns }, row) {
+  return header.details === "parts" ? spaced(columns.verdict.at(row)) : columns.verdict.at(row);
+}
+
+/** A right answer earns a tick only if the halves alone didn't give it. */
+function probeOutcome(oracle, probe) {
+  const named = (kind, words) => ({ kind, words, general: words });
+  if (oracle <= 0) return named("bad", "wrong");
+  if (probe >= oracle) return named("bad", SOLVED_BY_PROBE);
+  if (probe > 0) return named("part", `partly ${SOLVED_BY_PROBE}`);
+  return named(kindOf(oracle), "needed every hop");
+}
+
+const badge = ({ kind, words }) => element("span", `badge ${kind}`, `${SIGNS[kind]} ${words}`);
+
+/** One badge for each kind of outcome among the rows, with its count. */
+function tally(group, rows) {
+  const outcomes = rows.map((row) => outcome(group, row));
+  if (outcomes.length === 1) return outcomes.map(badge);
+  return Object.keys(SIGNS).flatMap((kind) => {
+    const words = outcomes.filter((each) => each.kind === kind).map((each) => each.general);
+    const times = (word) => words.filter((each) => each === word).length;
+    return [...new Set(words)].map((word) => badge({ kind, words: `${times(word)} ${word}` }));
+  });
+}
