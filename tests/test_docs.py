@@ -118,15 +118,15 @@ def test_the_tutorials_commands_run_and_print_what_it_shows(tmp_path, server):
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
     env = clean_environment(OPENAI_BASE_URL=server.url, OPENAI_API_KEY="none")
     runs = [command(*arguments, cwd=tmp_path, env=env) for arguments in commands(TUTORIAL)]
-    # The last command is the CI gate, which must catch the drop.
-    assert [code for code, _ in runs] == [0] * (len(runs) - 1) + [4], runs
+    # The CI gate must catch the drop.
+    assert [code for code, _ in runs] == [4 if "--fail-on-drop" in each else 0 for each in commands(TUTORIAL)], runs
     assert blocks(TUTORIAL, "text")
     for shown in blocks(TUTORIAL, "text"):
         assert any(is_excerpt(shown, output) for _, output in runs), shown
 
 
 def test_the_tutorial_quotes_the_example_files():
-    examples = [path.read_text() for path in (ROOT / "configs/example").glob("railway*")]
+    examples = [path.read_text() for path in (ROOT / "configs/example").glob("*.*")]
     for shown in blocks(TUTORIAL, "(?:csv|yaml)"):
         assert any(shown in text for text in examples), shown
 

@@ -21,6 +21,10 @@ def verdict(labels: Sequence[str], item: str) -> str:
     (response,) = field(item, "Response") or [""]
     if "correct" in labels:
         return labels[not any(gold.lower() in response.lower() for gold in field(item, "Gold answers"))]
+    if "no_claim" in labels:
+        (sentence,) = field(item, "Sentence") or [""]
+        every = " ".join(json.loads(each) for each in re.findall(r"^Chunk \d+: (.*)$", item, re.MULTILINE))
+        return "no_claim" if sentence in (DECLINE, ASK) else "supported" if sentence in every else "unsupported"
     if chunks := " ".join(field(item, "Chunk 1") + field(item, "Chunk 2")):
         # The first choice if the first two chunks hold all of the response's sentences, and the last if none.
         found = [sentence in chunks for sentence in re.split(r"(?<=\.) ", response, maxsplit=2)]

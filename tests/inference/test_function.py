@@ -1,6 +1,7 @@
 import asyncio
 import json
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -91,8 +92,30 @@ def test_a_result_may_use_every_name_that_a_file_may():
         assert returning({"response": "a", name: 0.5}).confidence == 0.5, name
 
 
-def test_other_fields_beside_the_documented_ones_change_nothing():
-    assert returning({"response": "a", "answer": "b", "reply": "c", "retrieved": 5}) == Completion("a")
+def test_other_fields_beside_the_documented_ones_are_kept_and_change_nothing():
+    others = {"answer": "b", "reply": "c", "retrieved": 5}
+    assert returning({"response": "a", **others}) == Completion("a", fields=json.dumps(others))
+
+
+def test_of_other_fields_those_that_json_can_hold_are_kept_without_keys():
+    returned = {"cost": np.float32(0.5), "client": object(), "nan": float("nan"), "llm": {"api_key": "sk-1", "n": 2}}
+    kept = json.loads(returning({"response": "a", "stream": iter(int, 1), **returned}).fields)
+    assert kept == {"cost": 0.5, "llm": {"api_key": "[hidden]", "n": 2}}
+
+
+@pytest.mark.parametrize(
+    ("returned", "texts", "ids"),
+    [
+        ({"retrieved": [{"id": np.int64(7), "text": "t"}]}, ("t",), ("7",)),
+        ({"retrieved": [SimpleNamespace(page_content="t", id=None, metadata={"id": "d"})]}, ("t",), ("d",)),
+        ({"retrieved": [SimpleNamespace(node=SimpleNamespace(text="t", id_="d"), score=1)]}, ("t",), ("d",)),
+        ({"retrieved": [{"doc_id": "d"}]}, None, ("d",)),
+        ({"retrieved_contexts": ["t"], "retrieved_context_ids": [3]}, ("t",), ("3",)),
+        ({"retrieved": [{"id": "d", "text": "t"}, "u"]}, ("t", "u"), None),
+    ],
+)
+def test_chunks_keep_their_ids(returned, texts, ids):
+    assert returning({"response": "a", **returned}) == Completion("a", retrieved=texts, retrieved_ids=ids)
 
 
 def test_a_function_may_decline():

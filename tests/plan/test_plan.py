@@ -98,7 +98,7 @@ def test_a_checks_own_code_that_fails_is_named(config_of, changes, message):
         ragbench.run(config_of(with_check(**changes)))
 
 
-def test_chunks_are_kept_only_for_a_task_that_reads_them(config_of, tmp_path):
+def test_chunks_are_handed_only_to_a_task_that_reads_them(config_of, tmp_path):
     config = config_of(TASK, replace(with_check(show=show_with_chunks, needs_retrieved=True), name="reader"))
     write_lines(tmp_path / "mine.jsonl", [{"question": "Case #0?", "response": "So.", "retrieved": ["A chunk."]}])
 
@@ -106,7 +106,7 @@ def test_chunks_are_kept_only_for_a_task_that_reads_them(config_of, tmp_path):
         config["benchmarks"]["qa"]["tasks"] = tasks
         (system,) = load_plan(load_config(config)).systems
         (responses,) = system.responses.values()
-        return responses.table["retrieved"].null_count < len(responses.table), next(iter(responses)).retrieved
+        return next(iter(responses)).retrieved
 
-    assert kept(["my_own:TASK0"]) == (False, ())
-    assert kept(["my_own:TASK1"]) == (True, ("A chunk.",))
+    assert kept(["my_own:TASK0"]) == ()
+    assert kept(["my_own:TASK1"]) == ("A chunk.",)

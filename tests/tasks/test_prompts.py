@@ -10,13 +10,16 @@ from hypothesis import strategies as st
 from ragbench.config import BenchmarkConfig
 from ragbench.errors import InputError
 from ragbench.tasks import ACCEPTABILITY, CORRECTNESS, STANCE, TASKS
+from ragbench.tasks.faithfulness import FAITHFULNESS_CHECK
 from ragbench.tasks.prompting import BUILT_IN, load_prompt, show_item, show_response
 from ragbench.tasks.tricky import tricky_cases
 from ragbench.types import CATEGORIES, Item
 from tests.support.data import public
 from tests.tasks.probing import read_lines
 
-CHECK_OF = dict.fromkeys(BUILT_IN, CORRECTNESS) | {"stance": STANCE, "acceptability": ACCEPTABILITY}
+CHECK_OF = dict.fromkeys(BUILT_IN, CORRECTNESS) | {
+    each.name: each for each in (STANCE, ACCEPTABILITY, FAITHFULNESS_CHECK)
+}
 PUBLIC_QUESTIONS = {
     "freshqa/freshqa_2023-11-13.csv": "question",
     "freshqa/freshqa_2025-11.csv": "question",

@@ -1,5 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import ndcg_score
 
+from ragbench.config import BenchmarkConfig
 from ragbench.tasks import Case
 from ragbench.tasks.retrieval import RETRIEVAL, retrieval_scores
 from ragbench.types import RETRIEVAL_ONLY, Item, Response
@@ -45,3 +49,44 @@ def test_a_failure_with_an_empty_list_is_unscored_and_an_empty_retrieval_scores_
     replies = [Response(error="timeout", retrieved=()), Response(error=RETRIEVAL_ONLY, retrieved=())]
     failed, empty = RETRIEVAL.score([Case(item, [], [reply]) for reply in replies], None)
     assert (failed.scores, failed.error, empty.scores["hits_at_10"]) == (None, "timeout", 0)
+
+
+def outcome(item, response, *ks):
+    task = RETRIEVAL.configured([BenchmarkConfig(path="unread", k=k) for k in ks or [None]])
+    (found,) = task.score([Case(item, [], [response])], None)
+    return found
+
+
+@given(st.permutations(range(12)), st.sets(st.integers(0, 11), min_size=1), st.integers(1, 12))
+def test_ndcg_by_id_is_sklearns(order, gold, k):
+    item = Item("", "", evidence_ids=tuple(map(str, gold)))
+    expected = ndcg_score([[each in gold for each in order]], [range(12, 0, -1)], k=k)
+    found = outcome(item, Response(retrieved_ids=tuple(map(str, order))), k)
+    assert found.scores[f"ndcg_at_{k}"] == pytest.approx(expected)
+
+
+def test_ids_decide_where_both_sides_have_them_and_a_repeated_one_counts_once():
+    item = Item("", "", facts=("owl",), evidence_ids=("a", "b"))
+    assert (
+        outcome(item, Response(retrieved=("owl",) * 3, retrieved_ids=("x", "a", "a")), 3).scores["recall_at_3"] == 0.5
+    )
+    assert outcome(item, Response(retrieved=("owl",)), 3).scores["recall_at_3"] == 1
+    assert "have no ids" in outcome(Item("", "", evidence_ids=("a",)), Response(retrieved=("owl",))).error
+    assert "only ids" in outcome(Item("", "", facts=("owl",)), Response(retrieved_ids=("a",))).error
+
+
+def test_a_benchmark_without_k_keeps_the_usual_figures_beside_one_with_it():
+    found = outcome(Item("", "", facts=("owl",)), Response(retrieved=("owl",)), None, [2])
+    assert next(iter(found.scores)) == "mrr_at_10" and {"hits_at_4", "ndcg_at_2"} <= found.scores.keys()
+
+
+@pytest.mark.parametrize(
+    ("gold", "doubt"),
+    [
+        ({"evidence_ids": ("doc1",)}, "doc1 against doc1#0"),
+        ({"facts": ("An owl, and all the rest of its page.",)}, "1 of 1 pieces of evidence are longer than any chunk"),
+        ({"facts": ("a bird",)}, "word for word"),
+    ],
+)
+def test_evidence_that_could_never_match_is_not_passed_off_as_a_bad_retriever(gold, doubt):
+    assert doubt in outcome(Item("", "", **gold), Response(retrieved=("An owl,",), retrieved_ids=("doc1#0",))).note

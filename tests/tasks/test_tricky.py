@@ -72,10 +72,10 @@ def test_each_task_has_responses_that_try_to_fool_the_judge(task, rule):
 def test_every_label_in_the_file_becomes_a_case_that_takes_a_judge():
     entries = yaml.safe_load(resources.files("ragbench.tasks").joinpath("tricky.yaml").read_bytes())
     written = [
-        (task, case["response"], label)
+        (task, case.get("sentence", case["response"]), label)
         for entry in entries
         for case in entry["cases"]
-        for task in case.keys() - {"rule", "response"}
+        for task in case.keys() - {"rule", "response", "sentence"}
         for label in case[task].split()
     ]
     assert sorted(written) == sorted((case.task, case.response, case.label) for case in CASES)
@@ -86,5 +86,6 @@ def test_every_label_in_the_file_becomes_a_case_that_takes_a_judge():
 
 def test_cases_can_be_chosen_by_task():
     assert {case.task for case in tricky_cases(["equivalence"])} == {"equivalence"}
+    assert {case.ask.prompt for case in tricky_cases(["diagnosis"])} == {"equivalence", "stance"}
     with pytest.raises(InputError, match="cheatability: there are no cases"):
         tricky_cases(["cheatability"])
