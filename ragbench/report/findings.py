@@ -30,8 +30,8 @@ class Lead:
     warning: str = ""
     # It is significantly better than every other ranked system.
     real: bool = False
-    # It has the top score of two or more, and shares it with none.
-    ahead: bool = False
+    # Two or more systems are ranked.
+    compared: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Doubt:
 def lead_of(results: TaskFigures, answerable: Sequence[Answerable], names: Mapping[str, Name]) -> Lead:
     where = results.benchmark, results.description.title
     if not results.ranking:
-        return Lead(*where, None, f"No system is ranked. {how_to_rank(results)}")
+        return Lead(*where, None, f"No system is ranked. {how_to_rank(results)}", compared=False)
     first, *others = results.ranking
     system, metric = first["system"], results.description.metric(results.metric)
     score = f"{metric.title}: {Figure.of(first, percent=metric.percent).text}"
@@ -55,16 +55,18 @@ def lead_of(results: TaskFigures, answerable: Sequence[Answerable], names: Mappi
     own = results.figure(system, results.metric) or Figure()
     warning = "This score is unreliable." if _UNRELIABLE in (own.note or "") else ""
     if not others:
-        return Lead(*where, system, f"is the only ranked system ({score}).", warning=warning)
-    if level := [names[each["system"]].short for each in others if each["value"] == first["value"]]:
-        return Lead(*where, system, f"shares the top score with {_rivals(level)} ({score}).", warning=warning)
+        return Lead(*where, system, f"is the only ranked system ({score}).", warning=warning, compared=False)
     # `rank_worst` counts the leader and the systems that it isn't significantly better than.
-    if close := first["rank_worst"] - 1:
+    close = first["rank_worst"] - 1
+    if level := [names[each["system"]].short for each in others if each["value"] == first["value"]]:
+        certainty = f"Its lead over {close - len(level):,} more may be chance." if close > len(level) else ""
+        return Lead(*where, system, f"shares the top score with {_rivals(level)} ({score}).", certainty, warning)
+    if close:
         rivals = [names[each["system"]].short for each in others if each["rank"] == 1]
         whom = _rivals(rivals) if len(rivals) == close else _counted(close, "other")
         certainty = f"That may be chance: the data can't tell it from {whom}."
-        return Lead(*where, system, f"scores best ({score}).", certainty, warning, ahead=True)
-    return Lead(*where, system, f"is best ({score}).", "The lead is real.", warning, real=True, ahead=True)
+        return Lead(*where, system, f"scores best ({score}).", certainty, warning)
+    return Lead(*where, system, f"is best ({score}).", "The lead is real.", warning, real=True)
 
 
 def how_to_rank(results: TaskFigures) -> str:
@@ -76,7 +78,8 @@ def how_to_rank(results: TaskFigures) -> str:
 
 def overall(leads: Sequence[Lead], names: Mapping[str, Name]) -> str:
     """One sentence on all the leaderboards, where there are several."""
-    if len(leads) < 2 or not any(lead.ahead for lead in leads):
+    leads = [lead for lead in leads if lead.compared]
+    if len(leads) < 2:
         return ""
     wins = Counter(lead.system for lead in leads if lead.real and lead.system and not lead.warning)
     if not wins:
@@ -94,13 +97,22 @@ def doubts_of(
     """The gravest first. Each kind is said once, however many systems and benchmarks it touches."""
     failures = [failure_in_words(part) for part in failed_parts(summary["run"])]
     return [
-        *(Doubt(f"The judge {failure}. Don't rely on the figures that are marked.", "run") for failure in failures),
+        *_failed_judges(summary),
         *_gaps(coverage, names),
         *_unranked(summary, names),
         *_unbeaten_constants(every),
         *_noted_figures(every, failures, names),
         *_unaudited(summary, coverage),
     ]
+
+
+def _failed_judges(summary: Summary) -> Iterator[Doubt]:
+    failed: dict[str, list[str]] = {}
+    for part in failed_parts(summary["run"]):
+        failed.setdefault(part["judge"], []).append(f"{part['prompt']} ({part['agreed']} of {part['cases']} right)")
+    for judge, prompts in failed.items():
+        failure = f"The judge ({judge}) failed its self-test on {_listed(prompts)}."
+        yield Doubt(f"{failure} Don't rely on the marked figures.", "run")
 
 
 def _gaps(coverage: Sequence[Coverage], names: Mapping[str, Name]) -> Iterator[Doubt]:
@@ -123,9 +135,7 @@ def _unranked(summary: Summary, names: Mapping[str, Name]) -> Iterator[Doubt]:
     if entries := summary["unranked"]:
         systems = _listed(names[entry["system"]].short for entry in entries)
         boards = _counted(len({(entry["benchmark"], entry["task"]) for entry in entries}), "leaderboard")
-        reasons = {entry["reason"] for entry in entries}
-        why = f", since {reasons.pop()}" if len(entries) == 1 else ", where the reasons are given"
-        yield Doubt(f"Unranked on {boards}{why}: {systems}.", "leaderboard")
+        yield Doubt(f"Unranked on {boards}, for lack of comparable scores: {systems}.", "leaderboard")
 
 
 def _unbeaten_constants(every: Sequence[TaskFigures]) -> Iterator[Doubt]:

@@ -19,7 +19,7 @@ from ragbench.metrics.self_test_marks import PASS_MARK
 from ragbench.metrics.traces import Traces
 from ragbench.report import charts, confidence, findings, grids, tuning
 from ragbench.report.coverage import coverage_of, totals_of
-from ragbench.report.names import names_of
+from ragbench.report.names import SHORT_NAME, names_of
 from ragbench.report.payload import payloads_of
 from ragbench.report.summary import Figure, Summary, TaskFigures, cost_text, results_of
 from ragbench.types import ALL_SYSTEMS
@@ -47,7 +47,7 @@ def render_html(summary: Summary, groups: Sequence[Group], traces: Traces | None
     halves = [(results, grids.answerable_half(results, every, summary)) for results in every]
     coverage = [each for peers in evaluations.values() for each in coverage_of(peers)]
     systems = dict.fromkeys([*(system for each in every for system in each.systems), *(each.system for each in groups)])
-    names = names_of(systems)
+    names = names_of(system for system in systems if system != ALL_SYSTEMS)
     leads = [findings.lead_of(*pair, names) for pair in halves]
     payloads, pool = payloads_of(list(evaluations.values()), traces)
     page = _environment().get_template("page.html.jinja")
@@ -57,8 +57,8 @@ def render_html(summary: Summary, groups: Sequence[Group], traces: Traces | None
         run=summary["run"],
         config=yaml.safe_dump(summary["run"]["config"], sort_keys=False, allow_unicode=True),
         benchmarks=list(dict.fromkeys(results.benchmark for results in every)),
-        systems=systems.keys() - {ALL_SYSTEMS},
         names=names,
+        long_names=any(len(system) > SHORT_NAME for system in names),
         short_names={system: name.short for system, name in names.items()},
         leads=leads,
         overall=findings.overall(leads, names),

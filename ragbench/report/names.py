@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from ragbench.console import shorten
 
 # Names up to this long are always shown whole.
-_SHORT_NAME = 32
+SHORT_NAME = 32
 # Leaving out fewer characters than this isn't worth an ellipsis.
 _LEAST_SHARED = 10
 # This much of a shared stretch stays, so that `top_k=2` doesn't become `2`.
 _CONTEXT = 9
 _LONGEST_ENDING = 80
+# The joiner keeps a line from breaking after the ellipsis.
+_LEFT_OUT = "…\N{WORD JOINER}"
 # A number or a word, with the punctuation after it. A very long one is cut up.
 _WORD = re.compile(r"(?:\d{1,12}|[^\W\d_]{1,12}|[\W_])[\W_]{0,3}")
 
@@ -28,13 +30,13 @@ class Name:
     def short(self) -> str:
         """With an ellipsis for each shared stretch. It still differs from the other names."""
         *start, (ending, _) = self.stretches
-        return "".join("…" if shared else text for text, shared in start) + shorten(ending, _LONGEST_ENDING)
+        return "".join(_LEFT_OUT if shared else text for text, shared in start) + shorten(ending, _LONGEST_ENDING)
 
 
 def names_of(systems: Iterable[str]) -> dict[str, Name]:
     words = {system: _WORD.findall(system) for system in systems}
     found = dict(_split(words, 0, []))
-    return {system: Name(found[system] if len(system) > _SHORT_NAME else [(system, False)]) for system in words}
+    return {system: Name(found[system] if len(system) > SHORT_NAME else [(system, False)]) for system in words}
 
 
 def _split(words: dict[str, list[str]], start: int, before: list[Stretch]) -> Iterator[tuple[str, list[Stretch]]]:

@@ -1,6 +1,7 @@
 """Which configuration to ship: each task's score against the grid's parameters and against latency."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,9 @@ from ragbench.report.summary import Figure, Summary, TaskFigures
 
 LATENCY = "latency_s"
 MAX_MEASURES = 24
+
+# The parameters that one grid varies, each with its values in order.
+Axes = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +36,10 @@ class Tuning:
     benchmark: str
     title: str
     metric: Metric
+    definition: str
     candidates: Sequence[Candidate]
+    # By the config's entry.
+    axes: Mapping[str, Axes]
 
     @property
     def parameters(self) -> list[str]:
@@ -58,28 +65,11 @@ class Tuning:
         return [shared | chart for chart in (*self._by_parameter(), *self._by_latency())]
 
     def _by_parameter(self) -> Iterator[Chart]:
-        """A line joins the systems that differ in this parameter alone."""
-        entries = list(dict.fromkeys(each.entry for each in self.candidates if each.entry))
-        for entry in entries:
+        for entry, axes in self.axes.items():
             members = [each for each in self.candidates if each.entry == entry]
-            varied = [
-                key for key in members[0].parameters if len({value_text(each.parameters[key]) for each in members}) > 1
-            ]
-            for name in varied:
-                ordered = sorted(members, key=lambda each: _order(each.parameters[name]))
-                values = list(dict.fromkeys(value_text(each.parameters[name]) for each in ordered))
-                lines: dict[str, list[dict[str, Any]]] = {}
-                for each in sorted(ordered, key=lambda each: list(map(_order, _others(each, name).values()))):
-                    others = _others(each, name).items()
-                    label = ", ".join(f"{key}={value_text(value)}" for key, value in others if key in varied)
-                    position = values.index(value_text(each.parameters[name]))
-                    lines.setdefault(label, []).append({"x": position, "system": each.system, **point(each.score)})
-                yield {
-                    "kind": "parameter",
-                    "against": f"{name} of {entry}" if len(entries) > 1 else name,
-                    "values": values,
-                    "lines": [{"label": label, "points": points} for label, points in lines.items()],
-                }
+            for name, values in axes.items() if len(members) > 1 else ():
+                against = f"{name} of {entry}" if len(self.axes) > 1 else name
+                yield {"kind": "parameter", "against": against, "values": values, "lines": _lines(members, axes, name)}
 
     def _by_latency(self) -> Iterator[Chart]:
         if len(self.timed) > 1:
@@ -109,7 +99,9 @@ def tuning_of(results: TaskFigures, summary: Summary) -> Tuning | None:
         candidates.append(
             Candidate(place, system, score, own.get("entry"), own.get("parameters", {}), latency.get(system))
         )
-    tuning = Tuning(results.benchmark, results.description.title, metric, candidates)
+    tuning = Tuning(
+        results.benchmark, results.description.title, metric, results.meaning(metric.name), candidates, _axes(grid)
+    )
     return tuning if tuning.charts else None
 
 
@@ -133,10 +125,32 @@ def number_text(number: float | None) -> str:
     return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 
-def _others(candidate: Candidate, name: str) -> dict[str, Any]:
-    return {key: value for key, value in candidate.parameters.items() if key != name}
+def _axes(grid: Mapping[str, Mapping[str, Any]]) -> dict[str, Axes]:
+    found: dict[str, dict[str, list[object]]] = {}
+    for system in grid.values():
+        for name, value in system["parameters"].items():
+            found.setdefault(system["entry"], {}).setdefault(name, []).append(value)
+    return {
+        entry: {name: texts for name, values in own.items() if len(texts := _in_order(values)) > 1}
+        for entry, own in found.items()
+    }
 
 
-def _order(value: object) -> tuple[bool, float, str]:
-    """Numbers by size, and then the rest by their text."""
-    return (False, value, "") if isinstance(value, int | float) else (True, 0, value_text(value))
+def _in_order(values: Sequence[object]) -> list[str]:
+    """Each once: the numbers by size, and then the rest as the config lists them."""
+    ordered = sorted(values, key=lambda value: value if isinstance(value, int | float) else math.inf)
+    return list(dict.fromkeys(map(value_text, ordered)))
+
+
+def _lines(members: Sequence[Candidate], axes: Axes, against: str) -> list[dict[str, Any]]:
+    """A line joins the systems that differ in this parameter alone."""
+
+    def positions(each: Candidate) -> list[int]:
+        return [values.index(value_text(each.parameters[name])) for name, values in axes.items()]
+
+    lines: dict[str, list[dict[str, Any]]] = {}
+    for each in sorted(members, key=positions):
+        label = ", ".join(f"{name}={value_text(each.parameters[name])}" for name in axes if name != against)
+        x = axes[against].index(value_text(each.parameters[against]))
+        lines.setdefault(label, []).append({"x": x, "system": each.system, **point(each.score)})
+    return [{"label": label, "points": points} for label, points in lines.items()]

@@ -9,6 +9,10 @@ from tests.report.runs import groups, item, metric, summary_of, traced
 PREFIX = "acme-production-support-assistant-hybrid"
 
 
+def visible(text):
+    return text.replace("\N{WORD JOINER}", "")
+
+
 def diagnosis(system, accuracy, retrieval, generation, n=100):
     shared = {"task": "diagnosis", "system": system}
     misses = {"retrieval_miss_ratio": retrieval, "generation_miss_ratio": generation}
@@ -92,7 +96,7 @@ def test_twenty_names_with_a_long_prefix_are_told_apart_on_a_chart(open_report, 
     metrics = [row for at in range(20) for row in diagnosis(f"{PREFIX}[top_k={at},rerank=true]", 0.5, 0.3, 0.2)]
     page = open_report(summary_of(metrics), [], viewport={"width": width, "height": 800})
     labels = page.locator("canvas").evaluate("it => Chart.getChart(it).scales.y.ticks.map(tick => tick.label.join(''))")
-    assert labels == [f"…top_k={at},rerank=true]" for at in range(20)]
+    assert [visible(label) for label in labels] == [f"…top_k={at},rerank=true]" for at in range(20)]
 
 
 @pytest.mark.parametrize(
@@ -107,5 +111,5 @@ def test_twenty_names_with_a_long_prefix_are_told_apart_on_a_chart(open_report, 
 )
 def test_a_short_name_keeps_what_sets_it_apart(short):
     names = names_of(short)
-    assert {system: name.short for system, name in names.items()} == short
+    assert {system: visible(name.short) for system, name in names.items()} == short
     assert ["".join(text for text, _ in name.stretches) for name in names.values()] == list(short)

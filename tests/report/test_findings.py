@@ -15,21 +15,21 @@ def board(benchmark, task="equivalence", name="accuracy", **systems):
 def test_it_says_who_leads_and_whether_the_lead_is_real(open_report):
     ranking = board("clear", a=(0.9, 1, 1), b=(0.5, 2, 3), c=(0.4, 2, 3))
     ranking += board("close", b=(0.6, 1, 2), a=(0.58, 1, 2), c=(0.1, 3, 3))
-    ranking += board("level", a=(0.5, 1, 2), b=(0.5, 1, 2))
+    ranking += board("level", a=(0.5, 1, 3), b=(0.5, 1, 3), c=(0.49, 1, 3))
     ranking += board("alone", c=(0.3, 1, 1))
     ranking += board("close", "unanswerability", "acceptable_ratio", c=(1.0, 1, 1), a=(0.2, 2, 2))
     config = {"benchmarks": {"close": {"answerable_benchmark": "clear"}}}
     page = open_report(summary_of(ranking, ranking, config=config), groups([item()]))
-    assert page.inner_text(".overall") == "a has a real lead in 1 of the 5 comparisons, and c in 1."
+    assert page.inner_text(".overall") == "a has a real lead in 1 of the 4 comparisons, and c in 1."
     assert [line.partition(": ")[2] for line in texts(page.locator("#leads li"))] == [
         "a is best (Accuracy: 90.0%). The lead is real.",
         "b scores best (Accuracy: 60.0%). That may be chance: the data can't tell it from a.",
-        "a shares the top score with b (Accuracy: 50.0%).",
-        "c is the only ranked system (Accuracy: 30.0%).",
+        "a shares the top score with b (Accuracy: 50.0%). Its lead over 1 more may be chance.",
         "c is best (Acceptable: 100.0%; on answerable questions it has 40.0%). The lead is real.",
+        "c is the only ranked system (Accuracy: 30.0%).",
     ]
     assert "No figure has a caveat" in page.inner_text("#doubts")
-    page.click("#leads li:nth-child(4) a")
+    page.click("#leads li:nth-child(5) a")
     assert "alone" in page.inner_text(":focus h3")
 
 
@@ -55,17 +55,17 @@ def test_it_says_what_cannot_be_trusted(open_report):
     page = open_report(summary, groups([*rows, item(system="a", decided_by="judge")]))
     page.click("text=2 more caveats")
     assert [line.removesuffix(" Details") for line in texts(page.locator("#doubts li"))] == [
-        f"The judge {failure}. Don't rely on the figures that are marked.",
+        "The judge (tiny) failed its self-test on correctness (30 of 60 right). Don't rely on the marked figures.",
         "The figures leave out 2 unscored items (the system or the judge failed) and 1 missing item (there was no "
         "response). s has the most, 2.",
-        "Unranked on 1 leaderboard, since it has no scored item: s.",
+        "Unranked on 1 leaderboard, for lack of comparable scores: s.",
         "No system beats giving one constant answer on b (Answer equivalence).",
         "Answer cheatability, for 2 systems: unreliable: the oracle is under 0.1.",
         "Answer F1, closed book, for a: it may have retrieved.",
         "No item has a label, so the judge is unchecked on these questions. Make labels with ragbench label.",
     ]
     assert texts(page.locator("#leads li"))[0].endswith("This score is unreliable.")
-    assert page.inner_text(".overall") == "a has a real lead in 1 of the 3 comparisons."
+    assert page.inner_text(".overall") == "a has a real lead in 1 of the 2 comparisons."
 
 
 def test_it_fits_the_first_screen_with_twenty_systems_on_twelve_benchmarks(open_report):

@@ -7,7 +7,7 @@ from pathlib import Path
 from ragbench.report import details, payload
 from ragbench.report.html import render_html
 from tests.report.pages import cards, choose, questions, texts
-from tests.report.runs import groups, item, metric, summary_of, traced
+from tests.report.runs import groups, item, summary_of, traced
 from tests.tasks.probing import musique, score, supports_shown
 
 MARKUP = "</script><b id=leak>"

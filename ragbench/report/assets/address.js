@@ -42,7 +42,9 @@ document.addEventListener("click", (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const { section, choices } = parseAddress(link.getAttribute("href"));
-  const replaced = `${choices}` ? [...address.choices.keys(), ...choices.keys()].filter((name) => name !== "theme") : [];
+  const replaced = `${choices}`
+    ? [...address.choices.keys(), ...choices.keys()].filter((name) => name !== "theme")
+    : [];
   record(Object.fromEntries(replaced.map((name) => [name, choices.getAll(name)])), { section });
   // The keyboard goes on from the section, as it does after a plain link.
   byId(section)?.setAttribute("tabindex", -1);

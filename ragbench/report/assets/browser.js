@@ -55,9 +55,13 @@ async function openGroup(position) {
   byId("questions").replaceChildren();
   let columns;
   try {
-    [columns] = await Promise.all([readColumns(header, byId(`group-${position}`).textContent), header.details && readPool()]);
+    [columns] = await Promise.all([
+      readColumns(header, byId(`group-${position}`).textContent),
+      header.details && readPool(),
+    ]);
   } catch (error) {
-    byId("found").textContent = `The items can't be read (${error.message}). Write this file again with ragbench report.`;
+    byId("found").textContent =
+      `The items can't be read (${error.message}). Write this file again with ragbench report.`;
     setBusy(false);
     return false;
   }
@@ -70,6 +74,7 @@ async function openGroup(position) {
   offer("cause", present(columns.$cause), { label: spaced, optional: true });
   offer("refusal", present(columns.$refused), { optional: true });
   offer("decider", present(columns.decided_by));
+  byId("halves").hidden = !header.probed.length;
   showNotices(header);
   return true;
 }
@@ -163,7 +168,9 @@ function toggleEntry(event) {
   if (!entry) return;
   event.preventDefault();
   setOpen(entry, !entry.open);
-  const item = entries().filter((each) => each.open).map((each) => each.dataset.item);
+  const item = entries()
+    .filter((each) => each.open)
+    .map((each) => each.dataset.item);
   recordChoices({ item, page: view.page ? `${view.page + 1}` : "" });
   view.listed = itemChoices();
 }
@@ -174,7 +181,10 @@ function moveFocus(event) {
   event.preventDefault();
   const neighbour = entries()[entries().indexOf(event.target.parentElement) + step];
   if (neighbour) neighbour.firstChild.focus();
-  else if (turnPage(step)) entries().at(step > 0 ? 0 : -1).firstChild.focus();
+  else if (turnPage(step))
+    entries()
+      .at(step > 0 ? 0 : -1)
+      .firstChild.focus();
 }
 
 function startBrowser() {

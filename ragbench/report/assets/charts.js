@@ -2,7 +2,7 @@
 
 const NARROW = matchMedia("(max-width: 40rem)");
 
-/** A bad outcome gets a warm colour. The second series is striped and the third dotted, so colour is never the only cue. */
+/** A bad outcome gets a warm colour. The second series is striped and the third dotted, as a second cue. */
 function seriesFill(series, position) {
   const { tone } = series[position];
   if (tone === "unknown") return colour("line");
@@ -34,10 +34,7 @@ function whiskers(axis, shade = "text") {
           if (low === null || high === null) return;
           const [from, to] = [low, high].map((end) => chart.scales[axis].getPixelForValue(end));
           const { x, y } = marks[at];
-          const path =
-            axis === "x"
-              ? `M${from} ${y - 3}v6m0 -3H${to}m0 -3v6`
-              : `M${x - 3} ${from}h6m-3 0V${to}m-3 0h6`;
+          const path = axis === "x" ? `M${from} ${y - 3}v6m0 -3H${to}m0 -3v6` : `M${x - 3} ${from}h6m-3 0V${to}m-3 0h6`;
           pen.stroke(new Path2D(path));
         });
       }
@@ -59,7 +56,8 @@ function percentAxis(title, range) {
 
 /** Text as lines of at most `width` characters, broken after punctuation where it can be. */
 function wrapped(text, width) {
-  return text.match(new RegExp(`.{1,${width}}$|.{${Math.ceil(width / 3)},${width - 1}}[ ,;/[-]|.{1,${width}}`, "gsu")) ?? [""];
+  const [any, toPunctuation] = [`.{1,${width}}`, `.{${Math.ceil(width / 3)},${width - 1}}[ ,;/[-]`];
+  return text.match(new RegExp(`${any}$|${toPunctuation}|${any}`, "gsu")) ?? [""];
 }
 
 function barChart({ kind, systems, series }) {
@@ -103,6 +101,7 @@ function calibrationChart({ points }) {
     borderDash: [4, 4],
     borderWidth: 1,
     pointRadius: 0,
+    pointStyle: "line",
   };
   const suggestedMin = Math.min(...points.map((point) => point.low ?? point.value));
   const scales = {

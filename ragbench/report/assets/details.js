@@ -24,10 +24,21 @@ function goldEvidence({ columns }, rows) {
   }
   const entry = ({ id, title, text }) => {
     const words = pooled(text) ?? pooled(title);
-    return element("li", "", id !== null && element("span", "tag", `id ${id}`), " ", words && element("bdi", "", words));
+    return element(
+      "li",
+      "",
+      id !== null && element("span", "tag", `id ${id}`),
+      " ",
+      words && element("bdi", "", words),
+    );
   };
   const list = ([byIds, evidence]) =>
-    element("div", "evidence", element("h4", "", `Gold evidence${byIds ? ", by id" : ""}`), element("ol", "", ...evidence.map(entry)));
+    element(
+      "div",
+      "evidence",
+      element("h4", "", `Gold evidence${byIds ? ", by id" : ""}`),
+      element("ol", "", ...evidence.map(entry)),
+    );
   return [...lists].map(list);
 }
 
@@ -125,7 +136,11 @@ function chunkList(chunks, evidence, open) {
       text && element("bdi", "chunk", text),
     ].flatMap((part) => part && [part, " "]);
     // A long chunk shows its first lines until it is opened.
-    return element("li", "", ...(text?.length > 80 ? [element("details", "", element("summary", "", ...parts))] : parts));
+    return element(
+      "li",
+      "",
+      ...(text?.length > 80 ? [element("details", "", element("summary", "", ...parts))] : parts),
+    );
   };
   const list = element(
     "details",
@@ -140,7 +155,8 @@ function chunkList(chunks, evidence, open) {
 /** The body of a response's card. `plain` is what stands there without details. */
 function explained({ header, columns }, row, plain) {
   const details = pooledJson(columns.$details, row);
-  if (!details) return [plain, header.details && row % header.items >= header.detailedItems && caption("Its details are left out of this page.")];
+  const leftOut = header.details && row % header.items >= header.detailedItems;
+  if (!details) return [plain, leftOut && caption("Its details are left out of this page.")];
   if (details.kind === "probe") return probeDetails(details);
   if (details.kind === "other") {
     return [plain, element("details", "", element("summary", "", "Details"), element("pre", "", pooled(details.text)))];

@@ -20,11 +20,15 @@ function drawChart(canvas) {
   const { height, ...config } = CHART_KINDS[spec.kind](spec, highlighted);
   const labels = {
     boxWidth: 16,
-    boxHeight: 10,
+    boxHeight: config.type === "scatter" ? 7 : 12,
     usePointStyle: config.type === "scatter",
     filter: ({ datasetIndex }, { datasets }) => !datasets[datasetIndex].quiet,
   };
-  config.options.plugins = { legend: { align: "end", labels }, tooltip: { callbacks: { label: tooltipText } } };
+  config.options.plugins = {
+    legend: { position: config.type === "scatter" ? "bottom" : "top", align: "start", labels },
+    tooltip: { callbacks: { label: tooltipText } },
+  };
+  config.options.layout = { padding: { top: 6 } };
   canvas.parentElement.style.height = `${height}px`;
   Chart.getChart(canvas)?.destroy();
   new Chart(canvas, config);

@@ -4,7 +4,10 @@ const present = (column) => column?.values().slice(1).sort() ?? [];
 
 /** The options of the verdict filter: a map from each one's name to a predicate on rows. */
 function verdictChoices(group) {
-  const { columns, header: { checks, probed, details } } = group;
+  const {
+    columns,
+    header: { checks, probed, details },
+  } = group;
   const choices = new Map();
   const verdicts = checks.flatMap((check) => present(columns[check]).map((verdict) => [check, verdict]));
   const isMain = ([, verdict]) => present(columns.verdict).includes(verdict);
@@ -12,23 +15,36 @@ function verdictChoices(group) {
     // A word that several checks share, or that is also a status, is named with its check.
     const shared = verdicts.filter(([, other]) => other === verdict).length > 1;
     const name = shared || present(columns.status).includes(verdict) ? `${check}: ${verdict}` : verdict;
-    choices.set(name, columns[check].where((value) => value === verdict));
+    choices.set(
+      name,
+      columns[check].where((value) => value === verdict),
+    );
   }
-  if (probed.length) {
-    for (const words of [SOLVED_BY_PROBE, `partly ${SOLVED_BY_PROBE}`, "needed every hop", "wrong"]) {
+  const ranksChunks = !choices.size && details === "evidence";
+  if (probed.length || ranksChunks) {
+    for (const words of ranksChunks ? HIT_OUTCOMES : PROBE_OUTCOMES) {
       choices.set(words, (row) => outcome(group, row).general === words);
     }
-  } else if (!choices.size && details === "evidence") {
-    choices.set("hit at rank 1", columns.$first_hit.where((rank) => rank === "1"));
-    choices.set("later hit", columns.$first_hit.where((rank) => Number(rank) > 1));
-    choices.set("no hit", columns.$first_hit.where((rank) => rank === "0"));
   } else if (!choices.size) {
-    choices.set("full score", columns.score.where((score) => Number(score) >= 1));
-    choices.set("part score", columns.score.where((score) => Number(score) > 0 && Number(score) < 1));
-    choices.set("zero score", columns.score.where((score) => Number(score) <= 0));
+    choices.set(
+      "full score",
+      columns.score.where((score) => Number(score) >= 1),
+    );
+    choices.set(
+      "part score",
+      columns.score.where((score) => Number(score) > 0 && Number(score) < 1),
+    );
+    choices.set(
+      "zero score",
+      columns.score.where((score) => Number(score) <= 0),
+    );
   }
   for (const status of present(columns.status)) {
-    if (status !== "scored") choices.set(status, columns.status.where((value) => value === status));
+    if (status !== "scored")
+      choices.set(
+        status,
+        columns.status.where((value) => value === status),
+      );
   }
   const labelled = checks.filter((check) => present(columns[`${check}_label`]).length);
   if (labelled.length) {
@@ -50,7 +66,9 @@ function sliceChoices(columns) {
 
 /** Whether the scores differ, or the probe's scores, or the causes of a miss. A response with no score is left out. */
 function systemsDiffer({ header, columns }, item) {
-  const rows = header.systems.map((_, system) => system * header.items + item).filter((row) => columns.score.codes[row]);
+  const rows = header.systems
+    .map((_, system) => system * header.items + item)
+    .filter((row) => columns.score.codes[row]);
   const compared = ["score", "$cause", ...header.probed].map((name) => columns[name]).filter((column) => column);
   return compared.some(({ codes }) => rows.some((row) => codes[row] !== codes[rows[0]]));
 }

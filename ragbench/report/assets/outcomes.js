@@ -1,7 +1,8 @@
 // What became of one response, in a word or two, for its badge and for the filters.
 
 const SIGNS = { good: "✓", bad: "✗", part: "◐", none: "–" };
-const SOLVED_BY_PROBE = "solved by the probe";
+const PROBE_OUTCOMES = ["solved by the probe", "partly solved by the probe", "needed every hop", "wrong"];
+const HIT_OUTCOMES = ["hit at rank 1", "later hit", "hit too late", "no hit"];
 
 const spaced = (name) => name?.replaceAll("_", " ") ?? null;
 const kindOf = (merit) => (merit >= 1 ? "good" : merit > 0 ? "part" : "bad");
@@ -13,15 +14,22 @@ function outcome(group, row) {
   if (status !== "scored") return { kind: "none", words: status, general: "not scored" };
   const verdict = spaced(columns.$cause?.at(row)) ?? verdictWords(group, row);
   if (columns.score.at(row) === null) {
-    return { kind: "none", words: verdict ?? (header.checks.length ? "not asked" : "no score"), general: verdict ?? "not scored" };
+    return {
+      kind: "none",
+      words: verdict ?? (header.checks.length ? "not asked" : "no score"),
+      general: verdict ?? "not scored",
+    };
   }
   if (header.probed.length) return probeOutcome(...header.probed.map((name) => Number(columns[name].at(row))));
   const score = Number(columns.score.at(row));
   const kind = kindOf(header.lowerIsBetter ? 1 - score : score);
-  if (verdict) return { kind, words: verdict, general: verdict };
+  const words = verdict && header.details === "parts" && kind === "part" ? `partly ${verdict}` : verdict;
+  if (words) return { kind, words, general: words };
   const rank = columns.$first_hit?.at(row);
   if (rank === "0") return { kind: "bad", words: "no hit", general: "no hit" };
-  if (rank) return { kind, words: `first hit at rank ${rank}`, general: rank === "1" ? "hit at rank 1" : "later hit" };
+  // A hit beyond the metric's cut-off scores nothing.
+  const when = rank === "1" ? "hit at rank 1" : score > 0 ? "later hit" : "hit too late";
+  if (rank) return { kind, words: `first hit at rank ${rank}`, general: when };
   return { kind, words: `score ${score.toFixed(2)}`, general: score >= 1 ? "full" : score > 0 ? "part" : "zero" };
 }
 
@@ -33,8 +41,8 @@ function verdictWords({ header, columns }, row) {
 function probeOutcome(oracle, probe) {
   const named = (kind, words) => ({ kind, words, general: words });
   if (oracle <= 0) return named("bad", "wrong");
-  if (probe >= oracle) return named("bad", SOLVED_BY_PROBE);
-  if (probe > 0) return named("part", `partly ${SOLVED_BY_PROBE}`);
+  if (probe >= oracle) return named("bad", "solved by the probe");
+  if (probe > 0) return named("part", "partly solved by the probe");
   return named(kindOf(oracle), "needed every hop");
 }
 

@@ -23,7 +23,13 @@ const placed = (points, shift = 0) => points.map((point) => ({ x: point.x + shif
 
 /** With a few systems each has its own line. With more, `highlighted` stands out from the rest, which are grey. */
 function coverageChart({ lines }, highlighted) {
-  const grey = { borderColor: colour("faint"), backgroundColor: colour("faint"), borderWidth: 1, order: 1, quiet: true };
+  const grey = {
+    borderColor: colour("faint"),
+    backgroundColor: colour("faint"),
+    borderWidth: 1,
+    order: 1,
+    quiet: true,
+  };
   const datasets = lines.map(({ system, points }, position) => ({
     label: shortName(system),
     points,
@@ -70,8 +76,14 @@ function parameterChart(spec) {
     afterBuildTicks: (axis) => (axis.ticks = values.map((_, value) => ({ value }))),
     ticks: { autoSkip: false, callback: (at) => wrapped(values[at], 16) },
   };
-  const scales = { x, y: scoreAxis(spec, lines.flatMap((line) => line.points)) };
-  const height = 280 + 12 * datasets.filter((each) => !each.quiet).length;
+  const scales = {
+    x,
+    y: scoreAxis(
+      spec,
+      lines.flatMap((line) => line.points),
+    ),
+  };
+  const height = 280 + (NARROW.matches ? 22 : 14) * datasets.filter((each) => !each.quiet).length;
   return { height, type: "scatter", data: { datasets }, options: { scales }, plugins: [whiskers("y", "faint")] };
 }
 
@@ -85,8 +97,20 @@ function rowNumbers() {
       pen.save();
       pen.fillStyle = ink;
       pen.font = `600 11px ${Chart.defaults.font.family}`;
+      // A number goes in the first corner that no point or other number is in.
+      const taken = chart.getSortedVisibleDatasetMetas().flatMap(({ data }) => data.map(({ x, y }) => [x - 6, y + 4]));
+      const isFree = ([x, y]) => taken.every(([left, top]) => Math.abs(left - x) > 11 || Math.abs(top - y) > 10);
       for (const { index, data: marks } of chart.getSortedVisibleDatasetMetas()) {
-        chart.data.datasets[index].points.forEach(({ place }, at) => pen.fillText(place, marks[at].x + 6, marks[at].y - 5));
+        marks.forEach(({ x, y }, at) => {
+          const corners = [
+            [x + 6, y - 4],
+            [x - 18, y - 4],
+            [x + 6, y + 15],
+            [x - 18, y + 15],
+          ];
+          taken.push(corners.find(isFree) ?? corners[0]);
+          pen.fillText(chart.data.datasets[index].points[at].place, ...taken.at(-1));
+        });
       }
       pen.restore();
     },
@@ -110,5 +134,5 @@ function latencyChart(spec) {
   };
   const scales = { x, y: scoreAxis(spec, spec.points) };
   const plugins = [whiskers("y", "faint"), rowNumbers()];
-  return { height: 304, type: "scatter", data: { datasets }, options: { scales }, plugins };
+  return { height: 340, type: "scatter", data: { datasets }, options: { scales }, plugins };
 }

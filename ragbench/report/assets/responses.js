@@ -26,8 +26,12 @@ function responseText({ columns }, row) {
   const response = columns.response.at(row);
   if (response?.trim()) return element("p", "text", response);
   const status = columns.status.at(row);
-  if (status === "unscored") return caption("No response: the call failed, or gave none. Mend the error below, and run the config again.");
-  return caption(response === null || status === "missing" ? "No response was given for this question." : "A blank response.");
+  if (status === "unscored") {
+    return caption("No response: the call failed, or gave none. Mend the error below, and run the config again.");
+  }
+  return caption(
+    response === null || status === "missing" ? "No response was given for this question." : "A blank response.",
+  );
 }
 
 function responseCard(group, row, matches) {
