@@ -101,8 +101,8 @@ def _text(location: Location | None) -> str | None:
     return None if location is None else os.fspath(location)
 
 
-def _texts(given: Limits) -> list[str]:
+def _texts(given: Limits | None) -> list[str]:
     """As the values of a repeatable flag, each once."""
     if isinstance(given, Mapping):
         return [f"{name}={value}" for name, value in given.items()]
-    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
+    return [given] if isinstance(given, str) else list(dict.fromkeys(() if given is None else given))

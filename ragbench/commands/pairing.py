@@ -40,7 +40,7 @@ def compare_runs(first: Results, second: Results, selection: Selection) -> Paire
         selection = replace(selection, systems=only)
     pairs = [pair for pair in _pairs(first, second, selection.systems) if selection.has(pair[0])]
     tests = [test for pair in pairs for test in _tests(first, second, *pair, selection)]
-    gone = list(_gone(first, pairs, selection)) if between_runs else []
+    gone = list(_gone(first, second, pairs, selection)) if between_runs else []
     _check_that_there_is_work(first, second, selection, pairs, {metric.name for metric, _ in tests})
 
     covered = {*_covered(first), *_covered(second)}
@@ -113,20 +113,23 @@ def _covered(results: Results) -> Iterator[Group]:
         yield from well_covered(groups, groups[0].description.metrics[0])
 
 
-def _gone(first: Results, pairs: Sequence[Pair], selection: Selection) -> Iterator[Comparison]:
+def _gone(first: Results, second: Results, pairs: Sequence[Pair], selection: Selection) -> Iterator[Comparison]:
     """The selected groups of the baseline that have no partner, and the metrics that their partners lack."""
     partners = dict(pairs)
     for ours in first.groups:
         if not selection.has(ours) or ours.system not in (selection.systems[:1] or [ours.system]):
             continue
-        own = ours.description.metrics
+        own, systems = ours.description.metrics, (ours.system, [ours.system, *selection.systems][-1])
         lacking = [metric for metric in own if metric.name in _asked(ours, selection)]
         if ours in partners:
             lacking = [metric for metric in lacking if metric.name not in _shared_metrics(ours, partners[ours])]
+            half = _answerable_half(first, ours) if JOINT_SCORE.name in selection.metrics else None
+            if half and not _answerable_half(second, partners[ours]):
+                yield Comparison(ours.benchmark, ours.task, JOINT_SCORE.name, *systems, n=0, lost=len(half.table))
         else:
             lacking = lacking or [own[0]]
         for metric in lacking:
-            names = (ours.benchmark, ours.task, metric.name, ours.system, [ours.system, *selection.systems][-1])
+            names = (ours.benchmark, ours.task, metric.name, *systems)
             for name in selection.slices_of(ours):
                 yield Comparison(*names, n=0, lost=int(scored_in(ours, metric, name).sum()), slice=name)
 

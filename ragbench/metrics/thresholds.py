@@ -77,8 +77,18 @@ def hold(threshold: Threshold, row: Row) -> Held:
         result = "unknown"
     elif not threshold.allows(row["value"]):
         result = "missed"
-    elif row["unscored"] + row["missing"]:
-        cases = (row["worst"], row["best"])
-        result = "met" if all(case is not None and threshold.allows(case) for case in cases) else "unknown"
+    elif not all(map(threshold.allows, _extremes(row))):
+        result = "unknown"
     figure = {name: row[name] for name in _OF_A_FIGURE if name in row}
     return Held(**figure, bound=threshold.bound, limit=threshold.limit, result=result)
+
+
+def _extremes(row: Row) -> tuple[float, ...]:
+    """What the figure could be if every item had a score."""
+    if not (gaps := row["unscored"] + row["missing"]):
+        return ()
+    if row["worst"] is not None:
+        return row["worst"], row["best"]
+    # A corrected score is a share too, but has no bounds of its own.
+    total, count = row["value"] * row["n"], row["n"] + gaps
+    return total / count, (total + gaps) / count

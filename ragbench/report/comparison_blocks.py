@@ -48,7 +48,7 @@ def comparison_blocks(
         yield Line("")
         yield Line("Differences are on shared items. Each 95% interval stands alone; p is corrected for all the rows.")
     if tolerance:
-        yield Line(f"A drop of up to {tolerance:g} points is tolerated.")
+        yield Line(f"A drop of up to {tolerance:g} percentage point{'s' * (tolerance != 1)} is tolerated.")
 
 
 def gone_blocks(gone: Sequence[Comparison]) -> Iterator[Block]:

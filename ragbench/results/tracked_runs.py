@@ -17,6 +17,8 @@ _LONGEST_VALUE = 6000
 _LONGEST_RUN_NAME = 250
 _PLAIN = re.compile(r"[\w-]+( [\w-]+)*")
 _SLICE = re.compile(r"[^=,]+=[^=,]+(,[^=,]+=[^=,]+)*")
+# The other settings of a system are a model's.
+_OF_A_FUNCTION = ("callable", "version", "params", "benchmarks", "replicas", "concurrency", "gpus", "timeout_s")
 _STATISTICS = ("n", "mean", "p50", "p90", "p95", "p99")
 
 
@@ -59,7 +61,9 @@ def _system_parameters(run: Mapping[str, Any], system: str) -> dict[str, str]:
     settings = systems.get(system) or systems.get(grid.get("entry")) or {}
     if used and not settings:
         settings = next((each for each in systems.values() if used["model"] in (each.get("models") or ())), {})
-    if used and not settings.get("callable"):
+    if settings.get("callable"):
+        settings = {name: settings.get(name) for name in _OF_A_FUNCTION}
+    elif used:
         settings = settings | {"model": used["model"], "revision": used["revision"], "models": None}
     # The grid's value stands in place of the setting's default.
     settings = {name: value for name, value in settings.items() if name not in grid.get("parameters", {})}

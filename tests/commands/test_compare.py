@@ -110,3 +110,12 @@ def test_the_joint_score_and_the_column_beside_it_take_one_accuracy_and_name_it(
     assert figure(summary, "joint_score", system="good")["note"] == f"with the accuracy of {tasks[0]} on qa"
     assert f"Accuracy on answerable (qa, {tasks[0]})" in cli("report", "run")[1]
     assert Path("run/tables.md").read_text().startswith("# Results\n")
+
+
+def test_a_joint_score_that_lost_its_answerable_half_fails_the_gate(cli):
+    config = joint_config(["equivalence"])
+    then = ragbench.run(config)
+    config["systems"]["poor"]["responses"] = {"open": "poor.jsonl"}
+    now = ragbench.run(config | {"output_dir": "now"})
+    found = ragbench.compare(now, baseline=then, metric="joint_score", task="unanswerability", fail_on_drop=True)
+    assert found.exit_code == 3 and found.comparisons.query("lost > 0")["second_system"].tolist() == ["poor"]

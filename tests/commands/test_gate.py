@@ -102,6 +102,8 @@ def test_a_threshold_isnt_met_by_a_null_or_by_failing_on_the_hard_questions():
     shirker = run(system("1" * 30 + "um" * 5))
     assert [gated(shirker, min={"accuracy": floor}).exit_code for floor in (0.75, 0.8)] == [0, 3]
     assert [gated(shirker, max={"wrong_ratio": ceiling}).exit_code for ceiling in (0.25, 0.2)] == [0, 3]
+    labelled = judged("1" * 39 + "u", correctness_label=["correct"] * 40, correctness_label_random=[True] * 40)
+    assert [gated(run(labelled), min={"accuracy_corrected": floor}).exit_code for floor in (0.975, 0.98)] == [0, 3]
     down = gated(run(system("u" * 40)), min="accuracy=0")
     assert down.exit_code == 3 and "no figure" in down.reasons[0]
 

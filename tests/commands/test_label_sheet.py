@@ -49,7 +49,7 @@ def test_which_items_a_system_gets_labelled_depends_on_no_response():
 
 
 def test_any_top_part_of_the_sheet_is_a_fair_sample_of_each_system():
-    """Half of each system's responses are right. Copying a label to all who gave that response would make it 70%."""
+    """Half of each system's responses are right. Copying a label to all who gave that response would raise that."""
     run, shares = sweep(160, **SYSTEMS), {}
     for seed in range(120):
         rows = draw(run, 30, seed)
