@@ -7,6 +7,8 @@ systems share, which are mostly the right ones, would be labelled more often. So
 - The items have one random order, which no response affects, and each system's sample is its first items in it.
 - A row labels only the systems in whose sample its item is.
 - The rows follow that order, so the top of the sheet holds the start of each system's sample.
+
+Stopping among the rows of one item is likelier where the systems differ. That tilts a sample by less than one item.
 """
 
 import heapq
