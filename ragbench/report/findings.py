@@ -37,8 +37,8 @@ class Lead:
 @dataclass(frozen=True, slots=True)
 class Doubt:
     text: str
-    # The id of the section that says more.
-    section: str
+    # The id of the section that says more, if one does.
+    section: str = ""
 
 
 def lead_of(results: TaskFigures, answerable: Sequence[Answerable], names: Mapping[str, Name]) -> Lead:
@@ -48,11 +48,13 @@ def lead_of(results: TaskFigures, answerable: Sequence[Answerable], names: Mappi
     first, *others = results.ranking
     system, metric = first["system"], results.description.metric(results.metric)
     score = f"{metric.title}: {Figure.of(first, percent=metric.percent).text}"
+    own = results.figure(system, results.metric) or Figure()
+    if first["n"] < own.n:
+        score += f" on {_counted(first['n'], 'shared item')}"
     # Declining everything tops some leaderboards, so the leader's accuracy goes with its score.
     for _, each in answerable[:1]:
         if accuracy := each.figure(system, "accuracy"):
             score += f"; on answerable questions it has {accuracy.text}"
-    own = results.figure(system, results.metric) or Figure()
     warning = "This score is unreliable." if _UNRELIABLE in (own.note or "") else ""
     if not others:
         return Lead(*where, system, f"is the only ranked system ({score}).", warning=warning, compared=False)
@@ -85,7 +87,8 @@ def overall(leads: Sequence[Lead], names: Mapping[str, Name]) -> str:
     if not wins:
         return f"No system has a lead that can be relied on, in any of the {len(leads)} comparisons."
     (system, count), *others = wins.most_common()
-    sentence = f"{names[system].short} has a real lead in {count} of the {len(leads)} comparisons"
+    where = "all" if count == len(leads) > 2 else f"{count} of the"
+    sentence = f"{names[system].short} has a real lead in {where} {len(leads)} comparisons"
     if len(others) == 1:
         return f"{sentence}, and {names[others[0][0]].short} in {others[0][1]}."
     return f"{sentence}, and {len(others)} other systems in {wins.total() - count}." if others else f"{sentence}."
@@ -176,7 +179,7 @@ def _notes(every: Sequence[TaskFigures]) -> Iterator[tuple[str, str, str]]:
 def _unaudited(summary: Summary, coverage: Sequence[Coverage]) -> Iterator[Doubt]:
     if totals_of(coverage)["judge"] and not summary["audit"]:
         text = "No item has a label, so the judge is unchecked on these questions. Make labels with ragbench label."
-        yield Doubt(text, "coverage")
+        yield Doubt(text)
 
 
 def _counted(count: int, noun: str) -> str:

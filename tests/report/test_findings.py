@@ -19,12 +19,13 @@ def test_it_says_who_leads_and_whether_the_lead_is_real(open_report):
     ranking += board("alone", c=(0.3, 1, 1))
     ranking += board("close", "unanswerability", "acceptable_ratio", c=(1.0, 1, 1), a=(0.2, 2, 2))
     config = {"benchmarks": {"close": {"answerable_benchmark": "clear"}}}
-    page = open_report(summary_of(ranking, ranking, config=config), groups([item()]))
+    ranked = [row | {"n": 7} if row["benchmark"] == "level" else row for row in ranking]
+    page = open_report(summary_of(ranking, ranked, config=config), groups([item()]))
     assert page.inner_text(".overall") == "a has a real lead in 1 of the 4 comparisons, and c in 1."
     assert [line.partition(": ")[2] for line in texts(page.locator("#leads li"))] == [
         "a is best (Accuracy: 90.0%). The lead is real.",
         "b scores best (Accuracy: 60.0%). That may be chance: the data can't tell it from a.",
-        "a shares the top score with b (Accuracy: 50.0%). Its lead over 1 more may be chance.",
+        "a shares the top score with b (Accuracy: 50.0% on 7 shared items). Its lead over 1 more may be chance.",
         "c is best (Acceptable: 100.0%; on answerable questions it has 40.0%). The lead is real.",
         "c is the only ranked system (Accuracy: 30.0%).",
     ]
