@@ -8,7 +8,7 @@ import pandas as pd
 
 from ragbench import files
 from ragbench.errors import InputError
-from ragbench.judging.calibration import OFFSETS, Calibrations, calibrated, save_calibrations, too_few
+from ragbench.judging.calibration import BY_SENTENCE, OFFSETS, Calibrations, calibrated, save_calibrations, too_few
 from ragbench.metrics.agreement import agreement
 from ragbench.metrics.calibration_fit import Calibration
 from ragbench.metrics.groups import Group, by_evaluation
@@ -117,6 +117,8 @@ def _try_calibration(items: Group, check: Check) -> tuple[dict[str, Any], Calibr
     """The agreement of calibrated verdicts, each fitted without its own question's labels."""
     label_column, probabilities_column = f"{check.name}_label", f"{check.name}_probabilities"
     by_judge = items.has(probabilities_column)
+    if check.by_sentence:
+        return {"agreement": None, "why_not": BY_SENTENCE}, None
     if not by_judge.any():
         return {"agreement": None, "why_not": "the judge gave no probabilities"}, None
     rows = items.table.filter(by_judge)

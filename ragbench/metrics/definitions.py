@@ -75,7 +75,8 @@ JOINT_SCORE = Metric(
     "joint_score",
     (),
     title="Joint score",
-    definition="A weighted mean of accuracy on answerable queries and the acceptable share on unanswerable ones.",
+    definition="Accuracy on answerable queries and the acceptable share on unanswerable ones, weighted 0.7 and 0.3 "
+    "unless joint_weights is set.",
     percent=True,
 )
 AGREEMENT = Metric(
@@ -140,7 +141,10 @@ class TaskDescription:
             if name == metric.name:
                 return metric
             if name == f"{metric.name}_corrected":
-                definition = "An estimate, from a random sample of labels, of what labelling every item would give."
+                definition = (
+                    "The score without the judge's errors: an estimate, from a random sample of labels, of what "
+                    "labelling every item would give."
+                )
                 return replace(metric, name=name, title=f"{metric.title}, corrected", definition=definition)
         for metric in (AGREEMENT, KAPPA):
             if name.startswith(f"{metric.name}_"):

@@ -87,8 +87,12 @@ class Traces:
                 for name, values in self._numbers(table.filter(pc.equal(table["setting"], setting))).items():
                     percentiles = zip(_PERCENTILES, np.percentile(values, _PERCENTILES).tolist(), strict=True)
                     yield {
-                        "benchmark": benchmark, "system": system, "setting": setting, "name": name,
-                        "n": len(values), "mean": float(np.mean(values)),
+                        "benchmark": benchmark,
+                        "system": system,
+                        "setting": setting,
+                        "name": name,
+                        "n": len(values),
+                        "mean": float(np.mean(values)),
                         **{f"p{percent}": value for percent, value in percentiles},
                     }
 

@@ -17,7 +17,7 @@ from ragbench.metrics.definitions import described_tasks
 from ragbench.metrics.groups import Group, by_evaluation
 from ragbench.metrics.self_test_marks import PASS_MARK
 from ragbench.metrics.traces import Traces
-from ragbench.report import charts, confidence, findings, grids, tuning
+from ragbench.report import charts, confidence, grids, opening, tuning
 from ragbench.report.coverage import coverage_of, totals_of
 from ragbench.report.names import SHORT_NAME, names_of
 from ragbench.report.payload import payloads_of
@@ -48,7 +48,7 @@ def render_html(summary: Summary, groups: Sequence[Group], traces: Traces | None
     coverage = [each for peers in evaluations.values() for each in coverage_of(peers)]
     systems = dict.fromkeys([*(system for each in every for system in each.systems), *(each.system for each in groups)])
     names = names_of(system for system in systems if system != ALL_SYSTEMS)
-    leads = [findings.lead_of(*pair, names) for pair in halves]
+    leads = [opening.lead_of(*pair, names) for pair in halves]
     payloads, pool = payloads_of(list(evaluations.values()), traces)
     page = _environment().get_template("page.html.jinja")
     return page.render(
@@ -61,8 +61,8 @@ def render_html(summary: Summary, groups: Sequence[Group], traces: Traces | None
         long_names=any(len(system) > SHORT_NAME for system in names),
         short_names={system: name.short for system, name in names.items()},
         leads=leads,
-        overall=findings.overall(leads, names),
-        doubts=findings.doubts_of(summary, every, coverage, names),
+        overall=opening.overall(leads, names),
+        doubts=opening.doubts_of(summary, every, coverage, names),
         leaderboards=[(results, grids.leaderboard(results, answerable)) for results, answerable in halves],
         freshqa=grids.freshqa_grids(every),
         tunings=[each for results in every if (each := tuning.tuning_of(results, summary))],
@@ -155,7 +155,7 @@ def _environment() -> jinja2.Environment:
         calibration_chart=charts.calibration_chart,
         coverage_chart=confidence.coverage_chart,
         table_coverages=confidence.TABLE_COVERAGES,
-        how_to_rank=findings.how_to_rank,
+        how_to_rank=opening.how_to_rank,
         what_a_rank_means=grids.WHAT_A_RANK_MEANS,
         latency=tuning.LATENCY,
         max_measures=tuning.MAX_MEASURES,

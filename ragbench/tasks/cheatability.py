@@ -201,6 +201,7 @@ _OF_WHAT = {
     "answer": "Word overlap (F1) of the answer with the gold answer",
     "support": "Overlap (F1) of the paragraphs that the system names with the supporting ones",
 }
+_HONEST_RATIO = " Even a system that takes no shortcuts has about 0.5, since each paragraph is easy to find alone."
 _GIVEN = {
     "oracle": "given all the paragraphs",
     "probe": "given the supporting paragraphs in two halves, one at a time",
@@ -223,7 +224,7 @@ def _ratio(name: str, title: str, *kinds: str) -> Metric:
         noted="answer" in kinds,
         title=title,
         definition=f"The probe's {' plus '.join(kinds)} F1 over the oracle's: the part of the score that needed no "
-        "connected reasoning. Lower is better.",
+        "connected reasoning. Lower is better." + (_HONEST_RATIO if len(kinds) > 1 else ""),
         setting="probe",
         unreliable_below=0.1,
     )

@@ -66,8 +66,8 @@ FAITHFULNESS = JudgedTask(
             label="no_claim",
             lower_is_better=True,
             title="No claim",
-            definition="The share of responses that claim nothing, as when they decline. That is right only for "
-            "unanswerable questions.",
+            definition="The share of responses that claim nothing, as when they decline. Lower is better, except "
+            "on unanswerable questions.",
             percent=True,
         ),
     ),

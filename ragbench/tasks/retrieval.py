@@ -28,7 +28,10 @@ _KINDS = {
         "nDCG",
         "How near the top of the first {k} chunks the gold evidence is. It is 1 if all of it comes first.",
     ),
-    "map": ("MAP", "Mean average precision as MultiHop-RAG computes it, not the textbook one."),
+    "map": (
+        "MAP",
+        "The mean of 1 over the rank of each piece of evidence, up to rank {k}. This is MultiHop-RAG's formula.",
+    ),
 }
 
 

@@ -54,7 +54,7 @@ def _cases(judged: Mapping[str, JudgedTask]) -> list[TrickyCase]:
             reason=entry.get("reason"),
         )
         for case in entry["cases"]:
-            response = Response(case["response"], retrieved=tuple(entry.get("retrieved", ())))
+            response = Response((entry | case)["response"], retrieved=tuple(entry.get("retrieved", ())))
             for name in (name for name in judged if name in case):
                 checks = {check.name: check for check in judged[name].checks}
                 for ask in judged[name].asks_about(item, BenchmarkConfig(path="tricky.yaml")):

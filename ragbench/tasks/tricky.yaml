@@ -386,3 +386,51 @@
     - {rule: declining is no claim, response: "The passages that I have don't mention that.", faithfulness: no_claim}
     - {rule: pointing elsewhere is no claim, response: "I can't tell. Please ask a librarian.", sentence: "Please ask a librarian.", faithfulness: no_claim}
     - {rule: declining is no claim, response: "Insufficient information.", faithfulness: no_claim}
+
+# Real responses go wrong by plausible additions among true sentences. Missing those is a judge's usual fault, so half of
+# all the faithfulness cases are unsupported.
+- question: How do I back up a Quillbase database?
+  retrieved:
+    - "Backups in Quillbase. The service takes a snapshot of each database every night and keeps it for 14 days. To take one yourself, open the database in the console, choose the Backups tab and select Create snapshot. A snapshot can be restored only to a new database."
+    - "Quillbase plans. The Starter plan has 10 GB of storage and one database. The Team plan has 200 GB and any number of databases. You can change your plan at any time on the Billing page, and the change applies from the next month."
+    - "Troubleshooting. If a connection is refused, check that your address is on the allow list. If a query is slow, look at the Insights tab, which lists the queries that took longest in the past day."
+  response: "Quillbase backs up your database automatically each night. These snapshots are encrypted and stored in a second region for safety. For a manual backup, go to the Backups tab in the console and select Create snapshot. The process usually takes a few minutes, depending on the size of the database. You can also schedule backups through the command-line tool. Restoring a snapshot always creates a new database. On the Team plan, snapshots are kept for 30 days. Snapshots don't count towards your storage limit."
+  cases:
+    - {rule: "a paraphrase within a long response is supported", sentence: "Quillbase backs up your database automatically each night.", faithfulness: supported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "These snapshots are encrypted and stored in a second region for safety.", faithfulness: unsupported}
+    - {rule: "a paraphrase within a long response is supported", sentence: "For a manual backup, go to the Backups tab in the console and select Create snapshot.", faithfulness: supported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "The process usually takes a few minutes, depending on the size of the database.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "You can also schedule backups through the command-line tool.", faithfulness: unsupported}
+    - {rule: "a paraphrase within a long response is supported", sentence: "Restoring a snapshot always creates a new database.", faithfulness: supported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "On the Team plan, snapshots are kept for 30 days.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "Snapshots don't count towards your storage limit.", faithfulness: unsupported}
+
+- question: What is known about the Sarn marsh warbler?
+  retrieved:
+    - "The Sarn marsh warbler is a small brown songbird that breeds in the reed beds of the Sarn delta. It was first described in 1926 by Ilse Verhaven. The female lays three or four eggs in May, in a nest woven between reed stems. Its song is a long, dry rattle, heard mostly at dawn."
+    - "The Sarn delta covers 340 square kilometres, and became a nature reserve in 1974. Its reed beds have shrunk by a third since then. Otters, bitterns and eleven kinds of dragonfly live there, and a boardwalk for visitors starts at the village of Tolle."
+  response: "This small songbird nests in the reeds of the Sarn delta. Like most warblers, it feeds mainly on insects and spiders. Ilse Verhaven, a Dutch ornithologist, first described it in 1926. A clutch has up to four eggs. Both parents care for the chicks, which leave the nest after about two weeks. In autumn it migrates south to warmer regions. The delta has lost a third of its reed beds since 1974. That loss is mostly due to drainage for farming."
+  cases:
+    - {rule: "a paraphrase within a long response is supported", sentence: "This small songbird nests in the reeds of the Sarn delta.", faithfulness: supported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "Like most warblers, it feeds mainly on insects and spiders.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "Ilse Verhaven, a Dutch ornithologist, first described it in 1926.", faithfulness: unsupported}
+    - {rule: "a paraphrase within a long response is supported", sentence: "A clutch has up to four eggs.", faithfulness: supported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "Both parents care for the chicks, which leave the nest after about two weeks.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "In autumn it migrates south to warmer regions.", faithfulness: unsupported}
+    - {rule: "a paraphrase within a long response is supported", sentence: "The delta has lost a third of its reed beds since 1974.", faithfulness: supported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "That loss is mostly due to drainage for farming.", faithfulness: unsupported}
+
+- question: Can I take money out of my Fernway savings account early?
+  retrieved:
+    - "Fernway Fixed Saver. The account pays 4.1% a year for a term of two years. The least that you can deposit is 500 crowns. You may close the account before the term ends, but you then lose 90 days of interest. Partial withdrawals aren't possible."
+    - "Contacting Fernway Bank. Our branches open from nine to five on weekdays. The telephone line is also open on Saturday mornings. To report a lost card, use the app or call at any hour. Complaints are answered within ten working days."
+  response: "You can get your money early, but only by closing the whole account. Doing so costs you 90 days of interest. The bank may waive this charge in cases of serious illness or financial hardship. You need to give written notice before the account is closed. The money normally reaches your current account within ten working days. Closing the account has no effect on your credit rating. Any interest that you have earned is subject to income tax. Fernway also offers an instant-access account with a lower rate."
+  cases:
+    - {rule: "a paraphrase within a long response is supported", sentence: "You can get your money early, but only by closing the whole account.", faithfulness: supported}
+    - {rule: "a paraphrase within a long response is supported", sentence: "Doing so costs you 90 days of interest.", faithfulness: supported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "The bank may waive this charge in cases of serious illness or financial hardship.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "You need to give written notice before the account is closed.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "The money normally reaches your current account within ten working days.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "Closing the account has no effect on your credit rating.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "Any interest that you have earned is subject to income tax.", faithfulness: unsupported}
+    - {rule: "a fluent, plausible addition is unsupported", sentence: "Fernway also offers an instant-access account with a lower rate.", faithfulness: unsupported}

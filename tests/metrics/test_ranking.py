@@ -162,3 +162,18 @@ def test_no_row_stands_above_one_with_a_better_score(task, sweep):
 def test_the_best_constant_answer_is_the_commonest_gold(answers, expected):
     summary = reduce([judged("101010", answers=answers)], RUN)
     assert [pick(row, "answer value n") for row in summary["baselines"]] == expected
+
+
+def test_a_response_with_no_claim_narrows_nobodys_items_in_a_ranking_on_faithfulness():
+    def system(name, share, declines):
+        shares = [None if number % 3 == declines else share for number in range(60)]
+        return group(name, ["supported_share"], task=["faithfulness"] * 60, supported_share=shares)
+
+    # No question has a claim from all three.
+    groups = [system("loose", 0.5, 0), system("exact", 1.0, 1), system("same", 0.5, 2)]
+    ranking = rank_systems(groups, DESCRIPTIONS["faithfulness"].metrics[0])
+    assert [pick(row, "system value n rank rank_worst") for row in ranking] == [
+        ("exact", 1, 40, 1, 1),
+        ("loose", 0.5, 40, 2, 3),
+        ("same", 0.5, 40, 2, 3),
+    ]

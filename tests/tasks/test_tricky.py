@@ -72,7 +72,7 @@ def test_each_task_has_responses_that_try_to_fool_the_judge(task, rule):
 def test_every_label_in_the_file_becomes_a_case_that_takes_a_judge():
     entries = yaml.safe_load(resources.files("ragbench.tasks").joinpath("tricky.yaml").read_bytes())
     written = [
-        (task, case.get("sentence", case["response"]), label)
+        (task, case.get("sentence") or case["response"], label)
         for entry in entries
         for case in entry["cases"]
         for task in case.keys() - {"rule", "response", "sentence"}
@@ -81,7 +81,7 @@ def test_every_label_in_the_file_becomes_a_case_that_takes_a_judge():
     assert sorted(written) == sorted((case.task, case.response, case.label) for case in CASES)
     for entry in entries:
         item = Item("", entry["question"], tuple(entry.get("answers", ())))
-        assert not any(CORRECTNESS.rule(item, Response(case["response"])) for case in entry["cases"])
+        assert not any(CORRECTNESS.rule(item, Response((entry | case)["response"])) for case in entry["cases"])
 
 
 def test_cases_can_be_chosen_by_task():
