@@ -1,7 +1,7 @@
 """The texts and the ids in a list of retrieved chunks, whether a file, a function or a server gave it."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 CHUNK_TEXT = ("text", "page_content", "content", "chunk", "contents")
@@ -19,12 +19,19 @@ class Chunks(NamedTuple):
 
 def read_chunks(chunks: Iterable[Any]) -> Chunks | None:
     """None if they have neither. A chunk is a text, a mapping, or an object such as LangChain's Document."""
-    listed = list(chunks)
+    listed = list(map(without_score, chunks))
     texts = [each if isinstance(each, str) else _find(each, CHUNK_TEXT, (str,)) for each in listed]
     ids = [_find(each, CHUNK_ID, (str, Integral)) for each in listed]
     if None in texts and None in ids:
         return None
     return Chunks(None if None in texts else tuple(texts), None if None in ids else tuple(map(as_id, ids)))
+
+
+def without_score(chunk: Any) -> Any:
+    """Many retrievers give pairs of a chunk and its score."""
+    is_pair = isinstance(chunk, tuple | list) and len(chunk) == 2 and isinstance(chunk[1], Real)
+    # A text with a number could as well be an id with its score.
+    return chunk[0] if is_pair and not isinstance(chunk[0], str) else chunk
 
 
 def as_id(value: object) -> str:

@@ -12,7 +12,8 @@ from ragbench.results.folder import Results
 def warnings_about(
     first: Results, second: Results, pairs: Sequence[tuple[Group, Group]], parts: Iterable[Part]
 ) -> Iterator[str]:
-    yield from _unreliable_ratios(parts)
+    for part in parts:
+        yield from _doubtful_figures(part)
     tasks = {ours.task for ours, _ in pairs}
     for results in (first, second):
         failed = (part for part in failed_parts(results.summary["run"]) if tasks.intersection(part["tasks"]))
@@ -21,11 +22,14 @@ def warnings_about(
         yield from _differences_between_runs(first, second, pairs)
 
 
-def _unreliable_ratios(parts: Iterable[Part]) -> Iterator[str]:
-    for part in (part for part in parts if part.metric.unreliable_below):
-        for group, rows in zip((part.first, part.second), part.rows, strict=True):
-            if why := unreliable(part.metric, [(group, rows)]):
-                yield f"{part.metric.name} of {group.system} on {group.benchmark} is {why}."
+def _doubtful_figures(part: Part) -> Iterator[str]:
+    metric = part.metric
+    for group, rows in zip((part.first, part.second), part.rows, strict=True):
+        if why := unreliable(metric, [(group, rows)]):
+            yield f"{metric.name} of {group.system} on {group.benchmark} is {why}."
+        if metric.noted and metric.setting is None:
+            notes = group.table["note"].take(rows).drop_null()[:1].to_pylist()
+            yield from (f"{group.system}, {group.task} on {group.benchmark}: {note}." for note in notes)
 
 
 def _differences_between_runs(first: Results, second: Results, pairs: Sequence[tuple[Group, Group]]) -> Iterator[str]:
@@ -54,6 +58,8 @@ def _differences_between_runs(first: Results, second: Results, pairs: Sequence[t
     for ours, theirs in pairs:
         if not all(ours.table[column].equals(theirs.table[column]) for column in ("question", "answers")):
             yield f"the runs' data for {ours.benchmark} differ in questions or gold answers."
+        elif len({run.get("evidence", {}).get(ours.benchmark) for run in (before, after)} - {None}) > 1:
+            yield f"the runs' data for {ours.benchmark} differ in gold evidence."
         settings = [run["config"]["benchmarks"][ours.benchmark] for run in (before, after)]
         for setting in ("as_of", "distractors", "max_splits", "seed", "answerable_benchmark", "joint_weights"):
             if settings[0][setting] != settings[1][setting]:

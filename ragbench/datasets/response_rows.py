@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from ragbench.config.schema import ResponsesConfig
 from ragbench.datasets import columns
+from ragbench.datasets.number_columns import number_columns
 from ragbench.datasets.tables import cells, conversations
 from ragbench.datasets.tables.cells import CellError
 from ragbench.datasets.tables.table import Row, Table
-from ragbench.errors import InputError
-from ragbench.retrieved import CHUNK_ID, CHUNK_TEXT, Chunks, read_chunks
+from ragbench.retrieved import CHUNK_ID, CHUNK_TEXT, Chunks, read_chunks, without_score
 from ragbench.types import RETRIEVAL_ONLY, Response
 
 # The ends of a reply, in OpenAI's and Inspect's words, that leave a live system's item unscored too.
@@ -30,6 +30,8 @@ class Wanted:
     probe_fields: bool = False
     # The words that a label may be, besides true and false.
     choices: tuple[str, ...] = ()
+    # The benchmark gives its evidence by id.
+    retrieved_ids: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class ResponseColumns:
         if self.retrieved:
             retrieved, ids = _parsed(_chunks, row.get(self.retrieved), needed=self.wanted.retrieved) or (None, None)
         if self.retrieved_ids:
-            ids = _parsed(_chunk_ids, row.get(self.retrieved_ids), needed=self.wanted.retrieved)
+            ids = _parsed(_chunk_ids, row.get(self.retrieved_ids), needed=self.wanted.retrieved_ids)
         if self.confidence:
             confidence = _parsed(_confidence, row.get(self.confidence), needed=self.wanted.probe_fields)
         declined = bool(self.declined and _parsed(_declined, row.get(self.declined), needed=self.wanted.probe_fields))
@@ -70,7 +72,7 @@ class ResponseColumns:
         )
 
     def _measured(self, row: Row) -> tuple[float | None, str | None]:
-        """The latency in seconds, and the other numbers as JSON. A cell that is no number is left out."""
+        """The latency in seconds, and the other numbers as JSON. An empty cell is left out."""
         if not self.numbers:
             return None, None
         found = ((name, cells.number(row.get(column))) for name, column in self.numbers.items())
@@ -106,7 +108,9 @@ def named_response(table: Table, config: ResponsesConfig) -> str | None:
     return table.require("response") if "response" in table.renamed else None
 
 
-def find_columns(table: Table, config: ResponsesConfig, wanted: Wanted, response: str | None) -> ResponseColumns:
+def find_columns(
+    table: Table, config: ResponsesConfig, wanted: Wanted, response: str | None, notes: list[str]
+) -> ResponseColumns:
     label = _one(config.label_column)
     return ResponseColumns(
         response,
@@ -119,20 +123,8 @@ def find_columns(table: Table, config: ResponsesConfig, wanted: Wanted, response
         table.find("declined"),
         wanted,
         table.find(*columns.RETRIEVED_IDS),
-        _number_columns(table, config),
+        number_columns(table, config, notes),
     )
-
-
-def _number_columns(table: Table, config: ResponsesConfig) -> dict[str, str]:
-    # In a file with a response column for each system, nothing says whose latency a column holds.
-    is_shared = len(columns.named_as_responses(table)) > 1 or isinstance(config.column, list)
-    usual = [each for each in table.columns if columns.MEASURED.fullmatch(each) and each not in table.repeated_columns]
-    found = {} if is_shared else {column: column for column in usual}
-    for given in config.numbers:
-        found[cells.name(given)] = column = table.named(given, "numbers")
-        if all(cells.number(row.get(column)) is None for row in table.rows):
-            raise InputError(f"{table.name}: the column {given} holds no numbers. Remove it from `numbers`.")
-    return found | ({"latency_s": table.require("latency_s")} if "latency_s" in table.renamed else {})
 
 
 def support(cell: Any, names: Sequence[str]) -> tuple[int, ...] | None:
@@ -196,9 +188,8 @@ def _declined(cell: Any) -> bool:
 def _chunks(cell: Any) -> Chunks | None:
     if cells.is_null(cell) or cell == "":
         return None
-    entries = [
-        each if isinstance(each, dict) else cells.text(each) for each in cells.entries(cell, "the retrieved column")
-    ]
+    listed = map(without_score, cells.entries(cell, "the retrieved column"))
+    entries = [each if isinstance(each, dict) else cells.text(each) for each in listed]
     if (chunks := read_chunks(map(_with_plain_texts, entries))) is None:
         lacking = next(each for each in entries if not (read_chunks([_with_plain_texts(each)]) or [None])[0])
         raise CellError(f"the retrieved chunk {cells.shown(lacking)} has no text. Give it a text field.")

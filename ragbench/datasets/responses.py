@@ -40,7 +40,7 @@ def load_responses(
     notes = list(table.notes)
     if (response := response_rows.named_response(table, config)) is None:
         response = _unnamed_response(table, keys, index, benchmark_config, wanted, notes)
-    reply = response_rows.find_columns(table, config, wanted, response)
+    reply = response_rows.find_columns(table, config, wanted, response, notes)
     join = _Join(table, benchmark, index, reply, inputs, own, keys)
 
     positions = table.select(config.where)

@@ -32,6 +32,10 @@ class Threshold:
             number = math.nan
         if not metric or math.isnan(number):
             raise InputError(f"--{bound} {text}: write it as METRIC=VALUE, such as accuracy=0.8 or accuracy=80%.")
+        if metric.startswith("latency"):
+            raise InputError(
+                f"--{bound} {text}: only scores can be gated. Latency is under `measures` in summary.json."
+            )
         if not 0 <= number <= 100:
             raise InputError(f"--{bound} {text}: the value must be between 0 and 1, or between 0% and 100%.")
         if written.endswith("%"):

@@ -17,7 +17,7 @@ from ragbench.metrics.groups import DETAILS, RETRIEVED_CHUNKS, Group, choice_ind
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.spool import EMPTY, TEXT_ID, Spool
 from ragbench.tasks import Case, Judged, Outcome, ScoredTask
-from ragbench.tasks.retrieval import NO_CHUNKS
+from ragbench.tasks.matching import NO_CHUNKS
 from ragbench.tasks.rules import decline_test
 from ragbench.tasks.task import Sentence
 from ragbench.types import Check, Item, Response

@@ -10,6 +10,7 @@ from typing import Any
 
 import ragbench
 from ragbench.config.parameter_grid import describe_grid
+from ragbench.inference.requests import digest
 from ragbench.inference.usage import Usage, note_on_refused, total_cost
 from ragbench.judging.self_test import Score, summarise
 from ragbench.plan import Plan
@@ -35,6 +36,7 @@ def describe_run(
         "versions": {"ragbench": ragbench.__version__, "python": platform.python_version()} | _versions(),
         "inputs": {redact(location): sha256 for location, sha256 in plan.hashes.items()},
         "columns": [entry | {"files": list(map(redact, entry["files"]))} for entry in plan.columns],
+        "evidence": _evidence_hashes(plan),
         "prompts": plan.prompts.versions(),
         "judge": judges.main and judges.main.identity,
         "fallback": judges.fallback and judges.fallback.identity,
@@ -57,6 +59,17 @@ def describe_run(
         "caveats": {system.name: dict(system.caveats) for system in plan.systems if system.caveats},
         "matching": [entry for system in plan.systems for entry in system.matching],
         "notes": [redact(note) for note in dict.fromkeys([*plan.notes, *refusals])],
+    }
+
+
+def _evidence_hashes(plan: Plan) -> dict[str, str]:
+    """By benchmark, so that `compare` can tell changed evidence from a changed retriever."""
+    return {
+        each.benchmark.name: digest(
+            sorted((sorted(item.facts), sorted(item.evidence_ids)) for item in each.benchmark.items)
+        )
+        for each in plan.evaluations
+        if each.task.uses_retrieved
     }
 
 

@@ -10,6 +10,7 @@ from ragbench.metrics.traces import SCHEMA, TEXT, Traces
 from ragbench.plan.evaluations import Evaluation
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.spool import Spool
+from ragbench.types import RETRIEVAL_ONLY
 
 
 def collect_traces(every: Iterable[SystemResponses], spool: Spool) -> Traces:
@@ -61,6 +62,10 @@ def _rows(responses: SystemResponses, given: pa.Table) -> pa.Table:
     said = responses.table
     columns = {name: table[name] for table in (said, given) for name in table.column_names}
     columns |= {"system": pa.repeat(pa.scalar(responses.system, TEXT), len(said)), "response": said["text"]}
+    # A file of chunks alone has no responses, and no failures either.
+    only_chunks = pc.equal(said["error"], RETRIEVAL_ONLY).fill_null(False)
+    if pc.any(only_chunks).as_py():
+        columns |= {name: pc.if_else(only_chunks, None, columns[name]) for name in ("response", "error")}
     for name in ("prompt_tokens", "completion_tokens"):
         # An engine that counts no tokens gives 0.
         columns[name] = pc.if_else(pc.greater(said["prompt_tokens"], 0), said[name], None)

@@ -173,6 +173,7 @@ def _wanted(evaluations: Sequence[Evaluation]) -> Wanted:
     checks = [*(check for each in evaluations for check in each.description.checks), *BUILT_IN_CHECKS]
     return Wanted(
         retrieved=any(each.task.uses_retrieved for each in evaluations),
+        retrieved_ids=any(item.evidence_ids for item in evaluations[0].benchmark.items),
         probe_fields=CHEATABILITY.name in evaluations[0].benchmark.tasks,
         choices=tuple(dict.fromkeys(choice for check in checks for choice in check.choices)),
     )

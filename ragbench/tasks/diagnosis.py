@@ -9,8 +9,8 @@ from dataclasses import replace
 from ragbench.config import BenchmarkConfig
 from ragbench.metrics.definitions import Display, Metric
 from ragbench.tasks.correctness import ACCURACY, CORRECTNESS, correctness_ask
+from ragbench.tasks.matching import as_details, doubt_about_matching, find_evidence, why_not_comparable
 from ragbench.tasks.prompting import show_item
-from ragbench.tasks.retrieval import as_details, doubt_about_matching, find_evidence, why_not_comparable
 from ragbench.tasks.rules import is_gold_answer
 from ragbench.tasks.task import Ask, Judged, JudgedTask, Outcome
 from ragbench.tasks.unanswerability import STANCE

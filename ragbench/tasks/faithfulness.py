@@ -80,6 +80,6 @@ FAITHFULNESS = JudgedTask(
         anchor="faithfulness",
         introduction="Whether each sentence of a response is backed by the chunks that its system retrieved. A true "
         "statement that they don't back is unsupported.",
-        beside_ranking=("hallucination_ratio", "no_claim_ratio"),
+        beside_ranking=("hallucination_ratio", "hallucination_ratio_corrected", "no_claim_ratio"),
     ),
 )

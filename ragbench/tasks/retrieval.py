@@ -3,17 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 from ragbench.config import BenchmarkConfig
-from ragbench.console import shorten
 from ragbench.metrics.definitions import Display, Metric
+from ragbench.tasks.matching import as_details, doubt_about_matching, find_evidence, text_ranks, why_not_comparable
 from ragbench.tasks.task import Case, Outcome, ScoredTask
-from ragbench.types import RETRIEVAL_ONLY, Benchmark, Item, Response
-
-NO_CHUNKS = "the response carries no retrieved chunks"
-NO_IDS = "the gold evidence is given by id, and the retrieved chunks have no ids"
-NO_TEXTS = "the gold evidence is given as text, and the retrieved chunks have only ids"
+from ragbench.types import RETRIEVAL_ONLY, Benchmark
 
 # Without `k`, the figures are the ones that MultiHop-RAG's authors report.
 _USUAL = (("mrr", 10), ("hits", 4), ("hits", 10), ("recall", 10), ("map", 10))
@@ -35,69 +30,8 @@ _KINDS = {
 }
 
 
-class Evidence(NamedTuple):
-    """One piece of gold evidence, with the rank of the first chunk that has it, counted from 1."""
-
-    text: str | None
-    id: str | None
-    rank: int | None
-
-
-def find_evidence(item: Item, response: Response) -> list[Evidence] | None:
-    """By id where both sides have ids, and otherwise by text. None if they have neither in common."""
-    ids = () if response.retrieved == () else response.retrieved_ids
-    if item.evidence_ids and ids is not None:
-        return [Evidence(None, each, ids.index(each) + 1 if each in ids else None) for each in item.evidence_ids]
-    texts = () if ids == () and response.retrieved is None else response.retrieved
-    if not item.facts or texts is None:
-        return None
-    return [Evidence(fact, None, rank) for fact, rank in zip(item.facts, _ranks(texts, item.facts), strict=True)]
-
-
-def why_not_comparable(item: Item, response: Response) -> str:
-    if response.retrieved is None and response.retrieved_ids is None:
-        return NO_CHUNKS
-    return NO_IDS if item.evidence_ids and not item.facts else NO_TEXTS
-
-
-def doubt_about_matching(pairs: Iterable[tuple[Item, Response]]) -> str | None:
-    """Evidence and chunks that were cut or named differently never match, however good the retriever is."""
-    pieces: list[Evidence] = []
-    longest, some_id = 0, ""
-    for item, response in pairs:
-        pieces += find_evidence(item, response) or ()
-        longest = max([longest, *(len(_squeezed(chunk)) for chunk in response.retrieved or ())])
-        some_id = some_id or next(iter(response.retrieved_ids or ()), "")
-    by_id = [each for each in pieces if each.id is not None]
-    if by_id and some_id and not any(each.rank for each in by_id):
-        examples = f"{shorten(by_id[0].id or '', 60)} against {shorten(some_id, 60)}"
-        return f"no evidence id is ever among the chunks' ids, so they may name different things ({examples})"
-    texts = [_squeezed(each.text) for each in pieces if each.text is not None]
-    if longest and (too_long := sum(len(text) > longest for text in texts)):
-        return (
-            f"{too_long:,} of {len(texts):,} pieces of evidence are longer than any chunk, so they count as missed. "
-            "Give shorter quotes, or evidence_ids"
-        )
-    if longest and texts and not any(each.rank for each in pieces):
-        return "no chunk ever contains a piece of evidence word for word. If it isn't quoted exactly, give evidence_ids"
-    return None
-
-
-def as_details(evidence: Sequence[Evidence]) -> dict[str, Any]:
-    return {"kind": "evidence", "evidence": [each._asdict() for each in evidence]}
-
-
-def _squeezed(text: str) -> str:
-    return text.replace(" ", "").replace("\n", "").replace("\r", "")
-
-
-def _ranks(retrieved: Sequence[str], facts: Sequence[str]) -> list[int | None]:
-    chunks = list(enumerate(map(_squeezed, retrieved), start=1))
-    return [next((rank for rank, chunk in chunks if fact in chunk), None) for fact in map(_squeezed, facts)]
-
-
 def retrieval_scores(retrieved: Sequence[str], facts: Sequence[str]) -> dict[str, float]:
-    return _scores(_ranks(retrieved, facts), _USUAL)
+    return _scores(text_ranks(retrieved, facts), _USUAL)
 
 
 def _scores(ranks: Sequence[int | None], figures: Iterable[tuple[str, int]]) -> dict[str, float]:

@@ -109,6 +109,7 @@ def test_of_other_fields_those_that_json_can_hold_are_kept_without_keys():
         ({"retrieved": [{"id": np.int64(7), "text": "t"}]}, ("t",), ("7",)),
         ({"retrieved": [SimpleNamespace(page_content="t", id=None, metadata={"id": "d"})]}, ("t",), ("d",)),
         ({"retrieved": [SimpleNamespace(node=SimpleNamespace(text="t", id_="d"), score=1)]}, ("t",), ("d",)),
+        ({"retrieved": [(SimpleNamespace(page_content="t", id="d"), np.float32(0.5))]}, ("t",), ("d",)),
         ({"retrieved": [{"doc_id": "d"}]}, None, ("d",)),
         ({"retrieved_contexts": ["t"], "retrieved_context_ids": [3]}, ("t",), ("3",)),
         ({"retrieved": [{"id": "d", "text": "t"}, "u"]}, ("t", "u"), None),

@@ -86,7 +86,16 @@ def test_a_benchmark_without_k_keeps_the_usual_figures_beside_one_with_it():
         ({"evidence_ids": ("doc1",)}, "doc1 against doc1#0"),
         ({"facts": ("An owl, and all the rest of its page.",)}, "1 of 1 pieces of evidence are longer than any chunk"),
         ({"facts": ("a bird",)}, "word for word"),
+        ({"facts": ("AN OWL",)}, "1 of 1 pieces of evidence count as missed, though a chunk has them in another case"),
     ],
 )
 def test_evidence_that_could_never_match_is_not_passed_off_as_a_bad_retriever(gold, doubt):
     assert doubt in outcome(Item("", "", **gold), Response(retrieved=("An owl,",), retrieved_ids=("doc1#0",))).note
+
+
+def test_ids_that_disagree_with_the_texts_are_pointed_out_even_if_one_matches_by_chance():
+    items = [Item("", "", facts=("owl",), evidence_ids=(str(number),)) for number in range(5)]
+    cases = [Case(item, [], [Response(retrieved=("owl", "bat"), retrieved_ids=("0",))]) for item in items]
+    note = next(RETRIEVAL.score(cases, None)).note
+    assert "for 1 questions by id, which counts, but for 5 by text" in note and "5 responses don't have one id" in note
+    assert outcome(items[0], Response(retrieved=("owl",), retrieved_ids=("0",))).note is None

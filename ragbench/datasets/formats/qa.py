@@ -4,8 +4,9 @@ from ragbench.datasets import columns, gold
 from ragbench.datasets.formats.format import BenchmarkFile, Format, RowReader, distinct, read_category, slice_names
 from ragbench.datasets.formats.gold_evidence import as_paragraph, pieces
 from ragbench.datasets.tables import cells
+from ragbench.datasets.tables.cells import CellError
 from ragbench.datasets.tables.table import Row, Table
-from ragbench.types import DEFAULT_CATEGORY, Item
+from ragbench.types import DEFAULT_CATEGORY, Item, question_key
 
 _TASKS_WITH_EVIDENCE = {"retrieval", "diagnosis", "cheatability"}
 
@@ -25,6 +26,8 @@ def _reader(file: BenchmarkFile) -> RowReader:
         file.table.find(name) if has_categories else None for name in ("category", "reason")
     )
     evidence_column, ids_column = _evidence_columns(file)
+    # A table with a row for each piece would pass for many questions that have one each.
+    single_pieces: dict[object, object] = {}
 
     def read(row: Row) -> Item:
         category = read_category(row.get(category_column)) if category_column else None
@@ -35,12 +38,17 @@ def _reader(file: BenchmarkFile) -> RowReader:
         if not (evidence_column or ids_column):
             return file.item(row)
         evidence = pieces(row.get(evidence_column))
-        return file.item(
+        item = file.item(
             row,
             paragraphs=tuple(dict.fromkeys(map(as_paragraph, evidence))) if "cheatability" in file.tasks else (),
             facts=distinct(each["quote"] or each["text"] for each in evidence),
             evidence_ids=distinct(cells.identifiers(row.get(ids_column), "evidence_ids")),
         )
+        if max(len(item.facts), len(item.evidence_ids)) == 1:
+            piece = (item.facts, item.evidence_ids)
+            if single_pieces.setdefault((question_key(item.question), item.answers), piece) != piece:
+                raise CellError("repeats a question with another piece of evidence. List all its pieces in one row.")
+        return item
 
     return read
 

@@ -26,6 +26,8 @@ _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _QUOTED_LIST = re.compile(rf"\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)*+\]")
+# As in [15 60 97] and [np.int64(15), np.int64(60)].
+_NUMPY_INTEGERS = re.compile(r"\[(?:\s*+(?:\d++|np\.u?int\d+\(\d+\)),?)*+\s*\]")
 # A spreadsheet writes truth values in its user's language.
 _TRUE = ("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar")
 _FALSE = ("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar")
@@ -156,15 +158,22 @@ def entries(value: Any, column: str) -> list[Any]:
     return []
 
 
+def is_placeholder(words: str) -> bool:
+    """Whether a cell is what people and tools write for nothing, such as `-` or `N/A`."""
+    return len(words) < 20 and "".join(filter(str.isalnum, words.lower())) in ("", "na", "nan", "none", "null")
+
+
 def identifiers(value: Any, column: str) -> tuple[str, ...]:
     """A cell that holds a list of ids, or one id."""
     found = structure(value)
+    if isinstance(found, str) and _NUMPY_INTEGERS.fullmatch(found.strip()):
+        found = re.findall(r"\b\d+", found)
     if not isinstance(found, list | tuple):
         if isinstance(found, dict) or re.search(r"[,;|\n\[]", text(found).strip()):
             raise CellError(
                 f'{column} is {shown(value)}, which may be one id or several. Write a JSON list: ["a", "b"]'
             )
-        found = [found] if text(found).strip() else []
+        found = [] if is_placeholder(text(found)) else [found]
     if "" in (ids := tuple(map(identifier, found))):
         raise CellError(f"{column} has an empty id. Fill it in, or remove it.")
     return ids
