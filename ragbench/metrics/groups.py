@@ -77,6 +77,11 @@ class Group:
         sizes = np.sum([self.spool.sizes(each) for each in self.table.columns if each.type == TEXT_ID], axis=0)
         return (self.with_texts(self.table[piece]) for piece in cut_into_pieces(sizes))
 
+    @property
+    def has_details(self) -> bool:
+        """A folder of release 0.1.0 lacks the column, and a user's task may have a score of that name."""
+        return DETAILS in self.table.column_names and self.table[DETAILS].type == TEXT_ID
+
     def shown_column(self, check: str) -> str:
         """The column that holds what this check is shown of a response."""
         name = f"{check}_shown"

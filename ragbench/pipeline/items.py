@@ -27,7 +27,7 @@ def item_rows(responses: SystemResponses, schema: pa.Schema, note: Callable[[str
     """A scored task's rows are complete. A judged task's wait for `judged_rows`."""
     evaluation, count = responses.evaluation, len(responses.evaluation.items)
     task = evaluation.task
-    own = _scores(responses, task, note) if isinstance(task, ScoredTask) else _to_judge(responses)
+    own = _scores(responses, task, schema, note) if isinstance(task, ScoredTask) else _to_judge(responses)
     if responses.chunk_records:
         own[RETRIEVED_CHUNKS] = responses.chunk_records
     empty = pa.table([_nulls(count, field.type) for field in schema], schema=schema)
@@ -90,7 +90,9 @@ def _with_scores(group: Group, responses: SystemResponses, verdicts: pa.Table) -
     with task_code(f"`score` of {task.name}"):
         by_row = dict(zip(cases, task.score(list(cases.values())), strict=True))
     names = [name for metric in task.metrics if metric.rests_on for name in (*metric.columns, *metric.over)]
-    columns = _outcome_columns(responses, [by_row.get(row, Outcome()) for row in range(len(scored))], names)
+    columns = _outcome_columns(
+        responses, [by_row.get(row, Outcome()) for row in range(len(scored))], names, group.table.schema
+    )
     main = task.metrics[0]
     return group.with_columns(columns | ({"score": columns[(main.over or main.columns)[0]]} if main.rests_on else {}))
 
@@ -117,27 +119,31 @@ def _sentences_by_item(verdicts: pa.Table, spool: Spool) -> dict[int, dict[str, 
     return found
 
 
-def _outcome_columns(responses: SystemResponses, outcomes: Sequence[Outcome], names: Sequence[str]) -> dict[str, Any]:
+def _outcome_columns(
+    responses: SystemResponses, outcomes: Sequence[Outcome], names: Sequence[str], schema: pa.Schema
+) -> dict[str, Any]:
     evaluation = responses.evaluation
     scores = {name: [(outcome.scores or {}).get(name) for outcome in outcomes] for name in names}
     in_range = all(0 <= (value or 0) <= 1 for own in scores.values() for value in own)
     if len(outcomes) != len(evaluation.items) or not in_range:
         raise RagbenchError(f"{evaluation}: a task must give one outcome for each case, with scores from 0 to 1.")
     columns = {"note": [outcome.note for outcome in outcomes]}
-    if any(outcome.details for outcome in outcomes):
+    if schema.field(DETAILS).type == TEXT_ID and any(outcome.details for outcome in outcomes):
         with task_code(f"the `details` of {evaluation.task.name}, which must fit JSON,"):
             texts = (json.dumps(each.details, ensure_ascii=False) if each.details else None for each in outcomes)
             columns[DETAILS] = responses.spool.add(texts)
     return columns | scores
 
 
-def _scores(responses: SystemResponses, task: ScoredTask, note: Callable[[str], None] | None) -> dict[str, Any]:
+def _scores(
+    responses: SystemResponses, task: ScoredTask, schema: pa.Schema, note: Callable[[str], None] | None
+) -> dict[str, Any]:
     evaluation, cases = responses.evaluation, _cases(responses)
     outcomes = list(task.score(cases, evaluation.benchmark))
     if note and task.notes:
         for sentence in task.notes(cases, evaluation.benchmark):
             note(f"{responses.system}, {evaluation}: {sentence}")
-    scores = _outcome_columns(responses, outcomes, evaluation.description.score_columns)
+    scores = _outcome_columns(responses, outcomes, evaluation.description.score_columns, schema)
     main = task.metrics[0]
     # An item's response is that to its first input.
     firsts = np.cumsum([0, *map(len, evaluation.inputs)])[:-1]

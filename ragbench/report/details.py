@@ -101,7 +101,7 @@ def details_of(
 
 def kind_of(peers: Sequence[Group]) -> str | None:
     for group in peers:
-        if DETAILS in group.table.column_names and len(rows := np.flatnonzero(group.has(DETAILS))):
+        if group.has_details and len(rows := np.flatnonzero(group.has(DETAILS))):
             return parse_details(group.texts(DETAILS, rows[:1])[0].as_py()).kind
     return None
 

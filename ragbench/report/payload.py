@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ragbench.metrics.definitions import TaskDescription
-from ragbench.metrics.groups import DETAILS, Group
+from ragbench.metrics.groups import Group
 from ragbench.metrics.traces import Traces
 from ragbench.report.details import KINDS_WITH_CHUNKS, Details, TextPool, details_of, kind_of
 from ragbench.report.packing import Payload, pack
@@ -161,7 +161,7 @@ def _should_have_details(peers: Peers) -> bool:
     """Whether the run is from before details were recorded, and this task probes or ranks chunks."""
     task = peers[0].description
     ranks_chunks = any(column.startswith("mrr_at_") for column in task.score_columns)
-    recorded = DETAILS in peers[0].table.column_names
+    recorded = peers[0].has_details
     return not recorded and (ranks_chunks or bool(_probe_columns(task)))
 
 

@@ -224,7 +224,7 @@ def _ratio(name: str, title: str, *kinds: str) -> Metric:
         noted="answer" in kinds,
         title=title,
         definition=f"The probe's {' plus '.join(kinds)} F1 over the oracle's: the part of the score that needed no "
-        "connected reasoning. Lower is better." + (_HONEST_RATIO if len(kinds) > 1 else ""),
+        f"connected reasoning.{_HONEST_RATIO * (len(kinds) > 1)} Lower is better.",
         setting="probe",
         unreliable_below=0.1,
     )

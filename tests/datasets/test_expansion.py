@@ -39,7 +39,7 @@ def test_folders_join_their_benchmarks_into_one_system(save, tmp_path, monkeypat
 
 def test_each_column_is_a_system_with_its_own_labels():
     systems = expand(wide={"responses": {"path": "r.csv", "column": ["a", "b"], "label_column": ["x", "y"]}})
-    assert {name: (one.responses["*"].column, one.responses["*"].label_column) for name, one in systems.items()} == {
+    assert {name: (*one.responses["*"].column, one.responses["*"].label_column) for name, one in systems.items()} == {
         "a": ("a", "x"),
         "b": ("b", "y"),
     }
