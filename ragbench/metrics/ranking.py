@@ -78,7 +78,8 @@ def unranked_systems(groups: Sequence[Group], metric: Metric, ranking: Sequence[
             return "it has no scored item"
         if group not in covered:
             most = max(counts.values())
-            return f"it has {counts[group]:,} scored, under half of the best-covered system's {most:,} items"
+            kind = "that the metric counts" if metric.rests_on else "scored"
+            return f"it has {counts[group]:,} {kind}, under half of the best-covered system's {most:,} items"
         if group not in _contenders(groups, metric):
             return "no item is scored for all the systems, and it is among the least covered"
         return "its ratio has a denominator of 0"
