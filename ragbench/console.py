@@ -19,6 +19,10 @@ def shorten(text: str, width: int = 80) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def say(message: str) -> None:
     """Write a line to standard error, which leaves standard output to the results."""
     sys.stderr.write(printable(redact(message)) + "\n")

@@ -88,14 +88,15 @@ def _labels(key: str, values: list[Any], where: str) -> list[Any]:
         return is_plain and redact_config({key: value}, handed_on=True) == {key: value}
 
     labels = [value if fits(value) else f"#{place}" for place, value in enumerate(values, start=1)]
-    if len(set(map(_spelt, labels))) < len(labels):
+    if len(set(map(value_text, labels))) < len(labels):
         raise InputError(f"{where}: {key} lists a value twice. Remove one.")
     return labels
 
 
 def _suffix(own: Mapping[str, list[Any]]) -> str:
-    return "[" + ",".join(f"{key}={_spelt(label)}" for key, (label,) in own.items()) + "]"
+    return "[" + ",".join(f"{key}={value_text(label)}" for key, (label,) in own.items()) + "]"
 
 
-def _spelt(label: Any) -> str:
-    return label if isinstance(label, str) else json.dumps(label)
+def value_text(value: object) -> str:
+    """A parameter's value as a config writes it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

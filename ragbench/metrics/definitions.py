@@ -131,6 +131,11 @@ class TaskDescription:
         numeric = (metric for metric in self.metrics if metric.label is None)
         return list(dict.fromkeys(column for metric in numeric for column in (*metric.over, *metric.columns)))
 
+    @property
+    def computed_columns(self) -> list[str]:
+        """Those of its score columns that a judged task computes from its verdicts."""
+        return [column for metric in self.metrics if metric.rests_on for column in (*metric.columns, *metric.over)]
+
     def check(self, name: str) -> Check:
         return {check.name: check for check in self.checks}[name]
 

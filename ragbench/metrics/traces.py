@@ -73,11 +73,11 @@ class Traces:
     def of_items(self, group: Group) -> pa.Table:
         """For each of the group's items, what the system gave back for the plain question, or nulls."""
         table = self._tables.get((group.benchmark, group.system), SCHEMA.empty_table())
-        table = table.select(["item_id", "setting", "retrieved", "retrieved_ids", "confidence", "latency_s"])
+        table = table.select(["item_id", "setting", "retrieved", "retrieved_ids", "confidence"])
         table = table.filter(pc.equal(table["setting"], "plain"))
         rows = table.take(pc.index_in(group.table["item_id"].cast(TEXT), table["item_id"].combine_chunks()))
         ids = self._spool.read_lists(rows["retrieved_ids"])
-        return rows.select(["retrieved", "confidence", "latency_s"]).append_column("retrieved_ids", ids)
+        return rows.select(["retrieved", "confidence"]).append_column("retrieved_ids", ids)
 
     def measures(self) -> Iterator[dict[str, Any]]:
         """`measures` in summary.json: the mean and percentiles of each number, over the inputs that didn't fail."""

@@ -89,7 +89,7 @@ def _with_scores(group: Group, responses: SystemResponses, verdicts: pa.Table) -
     }
     with task_code(f"`score` of {task.name}"):
         by_row = dict(zip(cases, task.score(list(cases.values())), strict=True))
-    names = [name for metric in task.metrics if metric.rests_on for name in (*metric.columns, *metric.over)]
+    names = group.description.computed_columns
     columns = _outcome_columns(
         responses, [by_row.get(row, Outcome()) for row in range(len(scored))], names, group.table.schema
     )

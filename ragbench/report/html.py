@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 import yaml
 
+from ragbench.config.parameter_grid import value_text
 from ragbench.console import shorten
 from ragbench.metrics.definitions import described_tasks
 from ragbench.metrics.groups import Group, by_evaluation
@@ -148,7 +149,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}
     environment.filters.update(count_of="{:,}".format, shorten=shorten, cost=cost_text)
-    environment.filters.update(number=tuning.number_text, parameter=tuning.value_text, percent="{:.1%}".format)
+    environment.filters.update(number=tuning.number_text, parameter=value_text, percent="{:.1%}".format)
     environment.globals.update(
         figure_of=Figure.of,
         bin_figure=charts.bin_figure,

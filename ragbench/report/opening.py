@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ragbench.console import shorten
+from ragbench.console import counted, shorten
 from ragbench.metrics.definitions import JOINT_SCORE
 from ragbench.metrics.self_test_marks import failed_parts, failure_in_words
 from ragbench.report.coverage import Coverage, totals_of
@@ -50,7 +50,7 @@ def lead_of(results: TaskFigures, answerable: Sequence[Answerable], names: Mappi
     score = f"{metric.title}: {Figure.of(first, percent=metric.percent).text}"
     own = results.figure(system, results.metric) or Figure()
     if first["n"] < own.n:
-        score += f" on {_counted(first['n'], 'shared item')}"
+        score += f" on {counted(first['n'], 'shared item')}"
     # Declining everything tops some leaderboards, so the leader's accuracy goes with its score.
     for _, each in answerable[:1]:
         if accuracy := each.figure(system, "accuracy"):
@@ -65,7 +65,7 @@ def lead_of(results: TaskFigures, answerable: Sequence[Answerable], names: Mappi
         return Lead(*where, system, f"shares the top score with {_rivals(level)} ({score}).", certainty, warning)
     if close:
         rivals = [names[each["system"]].short for each in others if each["rank"] == 1]
-        whom = _rivals(rivals) if len(rivals) == close else _counted(close, "other")
+        whom = _rivals(rivals) if len(rivals) == close else counted(close, "other")
         certainty = f"That may be chance: the data can't tell it from {whom}."
         return Lead(*where, system, f"scores best ({score}).", certainty, warning)
     return Lead(*where, system, f"is best ({score}).", "The lead is real.", warning, real=True)
@@ -128,7 +128,7 @@ def _gaps(coverage: Sequence[Coverage], names: Mapping[str, Name]) -> Iterator[D
     ((system, most),) = lost.most_common(1)
     kinds = {"unscored": "the system or the judge failed", "missing": "there was no response"}
     counts = " and ".join(
-        f"{_counted(totals[kind], kind + ' item')} ({why})" for kind, why in kinds.items() if totals[kind]
+        f"{counted(totals[kind], kind + ' item')} ({why})" for kind, why in kinds.items() if totals[kind]
     )
     whose = f"{names[system].short} has {'them all' if len(lost) == 1 else f'the most, {most:,}'}"
     yield Doubt(f"The figures leave out {counts}. {whose}.", "coverage")
@@ -137,7 +137,7 @@ def _gaps(coverage: Sequence[Coverage], names: Mapping[str, Name]) -> Iterator[D
 def _unranked(summary: Summary, names: Mapping[str, Name]) -> Iterator[Doubt]:
     if entries := summary["unranked"]:
         systems = _listed(names[entry["system"]].short for entry in entries)
-        boards = _counted(len({(entry["benchmark"], entry["task"]) for entry in entries}), "leaderboard")
+        boards = counted(len({(entry["benchmark"], entry["task"]) for entry in entries}), "leaderboard")
         yield Doubt(f"Unranked on {boards}, for lack of comparable scores: {systems}.", "leaderboard")
 
 
@@ -160,8 +160,8 @@ def _noted_figures(every: Sequence[TaskFigures], said: Sequence[str], names: Map
             noted.setdefault(re.sub(r"\d[\d,.]*", "0", note), []).append((note, title, names[system].short))
     for key in sorted(noted, key=lambda key: not key.startswith(_UNRELIABLE)):
         notes, titles, systems = (list(dict.fromkeys(each)) for each in zip(*noted[key], strict=True))
-        figures = titles[0] + (f" and {_counted(len(titles) - 1, 'more figure')}" if len(titles) > 1 else "")
-        whose = systems[0] if len(systems) == 1 else _counted(len(systems), "system")
+        figures = titles[0] + (f" and {counted(len(titles) - 1, 'more figure')}" if len(titles) > 1 else "")
+        whose = systems[0] if len(systems) == 1 else counted(len(systems), "system")
         example = "in one case, " if len(notes) > 1 else ""
         yield Doubt(f"{figures}, for {whose}: {example}{shorten(notes[0], 240)}.", "leaderboard")
 
@@ -182,12 +182,8 @@ def _unaudited(summary: Summary, coverage: Sequence[Coverage]) -> Iterator[Doubt
         yield Doubt(text)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _rivals(names: Sequence[str]) -> str:
-    return " and ".join(names) if len(names) <= 2 else _counted(len(names), "other")
+    return " and ".join(names) if len(names) <= 2 else counted(len(names), "other")
 
 
 def _listed(names: Iterable[str]) -> str:

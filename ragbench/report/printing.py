@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ragbench.console import printable
 from ragbench.report.summary import Figure
+from ragbench.report.text_blocks import cell_text
 
 # The width to use when the output is not a terminal.
 _LOG_WIDTH = 200
@@ -27,7 +28,7 @@ def line(text: str = "", style: str = "") -> None:
 
 def table(title: str, heads: Sequence[str], rows: Iterable[Sequence[object]], *, named: int = 1) -> None:
     """The first `named` columns hold names, and the others figures. An empty column is left out."""
-    cells = [[f"{cell:,}" if isinstance(cell, int) else printable(str(cell)) for cell in row] for row in rows]
+    cells = [[printable(cell_text(cell)) for cell in row] for row in rows]
     kept = [index for index in range(len(heads)) if any(row[index] for row in cells)]
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for index in kept:

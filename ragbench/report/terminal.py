@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ragbench import files
-from ragbench.console import shorten
+from ragbench.console import counted, shorten
 from ragbench.metrics.definitions import AGREEMENT, FALLBACK_SHARE, KAPPA, Metric
 from ragbench.metrics.self_test_marks import failed_parts, failure_in_words, parts_of
 from ragbench.report import grids
@@ -176,14 +176,10 @@ def _show_notes(grid: Grid) -> None:
 def _show_matching(matching: Sequence[Mapping[str, Any]]) -> None:
     lines = []
     for each in matching:
-        counts = f"{_some(each['missing'], 'missing question')}, {_some(each['unmatched'], 'unmatched response')}"
+        counts = f"{counted(each['missing'], 'missing question')}, {counted(each['unmatched'], 'unmatched response')}"
         example = f", such as: {shorten(each['examples'][0], 60)}" if each["examples"] else ""
         lines.append(f"{each['system']} on {each['benchmark']}: {counts}{example}")
     _show_some(lines)
-
-
-def _some(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _show_some(lines: Sequence[str], style: str = "") -> None:

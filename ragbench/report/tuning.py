@@ -1,11 +1,11 @@
 """Which configuration to ship: each task's score against the grid's parameters and against latency."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ragbench.config.parameter_grid import value_text
 from ragbench.metrics.definitions import Metric
 from ragbench.report.charts import Chart, point
 from ragbench.report.summary import Figure, Summary, TaskFigures
@@ -111,11 +111,6 @@ def measure_tables(summary: Summary) -> dict[tuple[str, str], list[Mapping[str, 
     for row in sorted(summary.get("measures", []), key=lambda row: row["name"] != LATENCY):
         tables.setdefault((row["benchmark"], row["name"]), []).append(row)
     return tables
-
-
-def value_text(value: object) -> str:
-    """A parameter's value as a config writes it."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def number_text(number: float | None) -> str:

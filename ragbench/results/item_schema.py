@@ -43,9 +43,8 @@ def item_schema(tasks: Sequence[TaskDescription], records_chunks: bool = False) 
                 )
             columns[name], owners[name] = kind, check.name
     for task in tasks:
-        computed = {name for metric in task.metrics if metric.rests_on for name in (*metric.columns, *metric.over)}
         for name in task.score_columns:
-            if task.checks and name not in computed and columns.get(name) != NUMBER:
+            if task.checks and name not in task.computed_columns and columns.get(name) != NUMBER:
                 raise InputError(f"{task.name}: a metric reads {name} as a score. To count a verdict, give it a label.")
             if columns.setdefault(name, NUMBER) != NUMBER:
                 raise InputError(

@@ -91,7 +91,8 @@ def _score_case(case: Case, musique: bool, names_support: bool) -> Outcome:
     halves = [pair for pair in answered if pair[0].setting == "probe"]
     probes = list(zip(halves[::2], halves[1::2], strict=True))
     contenders = [_most_confident(first[1], second[1], case.item) for first, second in probes]
-    scores = _capped("answer", answer_score(oracle[1]), [max(map(answer_score, each)) for each in contenders])
+    counted = [max(each, key=answer_score) for each in contenders]
+    scores = _capped("answer", answer_score(oracle[1]), [answer_score(each) for each in counted])
     scores[CONNECTED] = max(scores["answer_f1_oracle"] - scores["answer_f1_probe"], 0.0)
     if names_support:
         gold = {id(each) for each in case.item.paragraphs if each.supporting}
@@ -100,7 +101,6 @@ def _score_case(case: Case, musique: bool, names_support: bool) -> Outcome:
     if answered[-1][0].setting == "closed_book":
         scores["answer_f1_closed_book"] = answer_score(answered[-1][1])
     guessed = any(len(each) > 1 for each in contenders) or all(half.confidence is None for _, half in halves)
-    counted = [max(each, key=answer_score) for each in contenders]
     details = _details(case.item, answered, counted, answer_score)
     return Outcome(scores, closed_book_error, UPPER_BOUND if guessed else None, details)
 

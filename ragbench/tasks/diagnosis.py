@@ -34,8 +34,8 @@ def _stance_rule(item: Item, response: Response) -> tuple[str, str] | None:
 
 def _score(cases: Sequence[Judged]) -> Iterator[Outcome]:
     found = [find_evidence(case.item, case.response) for case in cases]
-    notes = [doubt_about_matching((case.item, case.response) for case in cases), _note_on_left_out(cases, found)]
-    note = "; ".join(filter(None, notes)) or None
+    doubt = doubt_about_matching((case.item, case.response, each) for case, each in zip(cases, found, strict=True))
+    note = "; ".join(filter(None, [doubt, _note_on_left_out(cases, found)])) or None
     for case, evidence in zip(cases, found, strict=True):
         right = case.verdicts["correctness"] == "correct"
         refused = not right and (case.response.declined or case.verdicts["stance"] != "answered")

@@ -49,9 +49,9 @@ def why_not_comparable(item: Item, response: Response) -> str:
     return NO_IDS if item.evidence_ids and not item.facts else NO_TEXTS
 
 
-def doubt_about_matching(pairs: Iterable[tuple[Item, Response]]) -> str | None:
+def doubt_about_matching(searched: Iterable[tuple[Item, Response | None, Sequence[Evidence] | None]]) -> str | None:
     """Evidence and chunks that were cut, spelt or named differently don't match, however good the retriever is."""
-    found = [_Match(item, response, each) for item, response in pairs if (each := find_evidence(item, response))]
+    found = [_Match(item, response, evidence) for item, response, evidence in searched if response and evidence]
     by_id, by_text = ([each for each in found if (each.evidence[0].id is None) is kind] for kind in (False, True))
     return "; ".join([*_doubts_about_ids(by_id), *_doubts_about_texts(by_text)]) or None
 

@@ -6,9 +6,16 @@ from dataclasses import replace
 
 from ragbench.config import BenchmarkConfig
 from ragbench.metrics.definitions import Display, Metric
-from ragbench.tasks.matching import as_details, doubt_about_matching, find_evidence, text_ranks, why_not_comparable
+from ragbench.tasks.matching import (
+    Evidence,
+    as_details,
+    doubt_about_matching,
+    find_evidence,
+    text_ranks,
+    why_not_comparable,
+)
 from ragbench.tasks.task import Case, Outcome, ScoredTask
-from ragbench.types import RETRIEVAL_ONLY, Benchmark
+from ragbench.types import RETRIEVAL_ONLY, Benchmark, Item, Response
 
 # Without `k`, the figures are the ones that MultiHop-RAG's authors report.
 _USUAL = (("mrr", 10), ("hits", 4), ("hits", 10), ("recall", 10), ("map", 10))
@@ -56,8 +63,9 @@ def _discounted(ranks: Iterable[int]) -> float:
     return sum(1 / math.log2(rank + 1) for rank in ranks)
 
 
-def _outcome(case: Case, figures: Sequence[tuple[str, int]]) -> Outcome:
-    (response,) = case.responses
+def _outcome(
+    item: Item, response: Response | None, evidence: Sequence[Evidence] | None, figures: Sequence[tuple[str, int]]
+) -> Outcome:
     if response is None:
         return Outcome()
     # Chunks are scored even if the system then failed to answer. A failure with no chunks is unscored, not a miss.
@@ -65,8 +73,8 @@ def _outcome(case: Case, figures: Sequence[tuple[str, int]]) -> Outcome:
         is_empty_list = response.retrieved is not None or response.retrieved_ids is not None
         if response.error != RETRIEVAL_ONLY or not is_empty_list:
             return Outcome(error=response.error)
-    if (evidence := find_evidence(case.item, response)) is None:
-        return Outcome(error=why_not_comparable(case.item, response))
+    if evidence is None:
+        return Outcome(error=why_not_comparable(item, response))
     return Outcome(_scores([each.rank for each in evidence], figures), details=as_details(evidence))
 
 
@@ -85,8 +93,12 @@ def _metric(kind: str, k: int) -> Metric:
 
 def _task(figures: Sequence[tuple[str, int]]) -> ScoredTask:
     def score(cases: Sequence[Case], _: Benchmark) -> Iterator[Outcome]:
-        doubt = doubt_about_matching((case.item, reply) for case in cases for reply in case.responses if reply)
-        return (replace(_outcome(case, figures), note=doubt) for case in cases)
+        searched = []
+        for case in cases:
+            (response,) = case.responses
+            searched.append((case.item, response, find_evidence(case.item, response) if response else None))
+        doubt = doubt_about_matching(searched)
+        return (replace(_outcome(*each, figures), note=doubt) for each in searched)
 
     # With many cut-offs, the table keeps to the most telling kinds. The rest are in the report and metrics.csv.
     in_table = ("hits", "mrr", "recall", "ndcg", "map") if len(figures) <= 10 else ("recall", "ndcg")

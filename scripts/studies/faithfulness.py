@@ -24,14 +24,14 @@ def balanced_sample(data: Path, size: int) -> pd.DataFrame:
     return sample.assign(unfaithful=sample["faithfulness"] <= 2).rename(columns={"contexts": "retrieved"})
 
 
-def study(arguments: argparse.Namespace, judge: dict[str, object] | None = None) -> pd.DataFrame:
+def study(arguments: argparse.Namespace) -> None:
     sample = balanced_sample(arguments.data, arguments.sample)
     table = sample[["id", "question", "response", "retrieved"]]
     config = base_config(arguments, "faithfulness") | {
         "benchmarks": {"mtrag": {"path": table, "tasks": ["faithfulness"]}},
         "systems": {"all": {"responses": {"path": table}}},
     }
-    config["judge"] |= {"self_test": "warn"} | (judge or {})
+    config["judge"] |= {"self_test": "warn"}
     results = ragbench.run(config, overrides=arguments.set)
     items = results.items.merge(sample[["id", "unfaithful"]], left_on="item_id", right_on="id", validate="1:1")
     scored = items[items["status"] == "scored"]
@@ -43,7 +43,6 @@ def study(arguments: argparse.Namespace, judge: dict[str, object] | None = None)
         "Self-test:",
         {check: (each["agreed"], each["cases"]) for check, each in results.summary["run"]["self_test"].items()},
     )
-    return items
 
 
 if __name__ == "__main__":
