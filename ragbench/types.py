@@ -214,6 +214,8 @@ class Completion:
     retrieved_ids: tuple[str, ...] | None = None
     latency_s: float | None = field(default=None, compare=False)
     fields: str | None = None
+    # The prompt tokens that the engine had to compute, over all steps, where it tells. The rest came from its cache.
+    computed_tokens: int | None = field(default=None, compare=False)
 
 
 OVER_BUDGET = Completion(failure="over_budget", error="max_requests is spent")

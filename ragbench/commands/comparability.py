@@ -49,7 +49,7 @@ def _differences_between_runs(first: Results, second: Results, pairs: Sequence[t
     ]
     if all(runtimes) and runtimes[0] != runtimes[1]:
         yield f"the runs' judges ran differently, on {' and '.join(sorted(runtimes[0] | runtimes[1]))}."
-    for setting in ("mode", "calibration", "cascade"):
+    for setting in ("mode", "calibration", "cascade", "screen"):
         if judges[0].get(setting) != judges[1].get(setting):
             yield f"the runs' judges differ in {setting}."
     for name in before["prompts"].keys() & after["prompts"].keys():

@@ -119,6 +119,8 @@ def _judging_notes(plan: Plan, config: JudgeConfig, work: list[dict[str, Any]], 
             notes.append("An awaited response counts as one sentence. Each further one takes a request of its own.")
     if config.mode == "cascade" or config.explain != "none":
         notes.append("The judge's second pass, for a cascade or explanations, depends on its first and is not counted.")
+    if config.screen:
+        notes.append("The screen may save many of the judge's requests. Only its samples can tell, so all are counted.")
     if passing := [check for check in plan.judges.own if plan.judges.of_check(check)[1:]]:
         notes.append(f"{plan.judges.main} also takes the {' and '.join(passing)} items that are left undecided.")
     if fallback := config.fallback:

@@ -352,6 +352,12 @@ class CascadeConfig(Section):
         return self
 
 
+class ScreenConfig(Section):
+    # A sample can't prove an agreement of 1.
+    agreement: Annotated[float, Field(ge=0.8, le=0.999)] = 0.97
+    seed: NonNegativeInt = 0
+
+
 class _Judge(ModelConfig):
     model: Annotated[str, BeforeValidator(_path_as_text), Field(validate_default=True)] = ""
 
@@ -377,7 +383,13 @@ class JudgeConfig(_Judge):
     cascade: CascadeConfig = CascadeConfig()
     fallback: FallbackConfig | None = None
     checks: dict[str, CheckJudgeConfig] = {}
+    screen: ScreenConfig | None = None
     self_test: Literal["warn", "stop", "skip"] = "warn"
+
+    @field_validator("screen", mode="before")
+    @classmethod
+    def _on_or_off(cls, given: Any) -> Any:
+        return ({} if given else None) if isinstance(given, bool) else given
 
     @model_validator(mode="after")
     def _settings_suit_the_mode(self) -> Self:
@@ -387,6 +399,11 @@ class JudgeConfig(_Judge):
             raise ValueError("cascade.to is fallback, but there is no fallback")
         if self.calibration == "offsets" and self.self_test == "skip":
             raise ValueError("calibration: offsets is fitted on the self-test, so that can't be skipped")
+        if self.screen and (self.calibration == "fit" or self.cascade.agreement is not None):
+            raise ValueError(
+                "screen can't go with `calibration: fit` or `cascade.agreement`, which need the judge's verdict on "
+                "every labelled item. Run those without it, and then give their calibration.json or cascade.threshold"
+            )
         reasons = self.mode == "cascade" and (self.fallback is None or self.cascade.to == "reasoned")
         if reasons and self.engine == CLASSIFIER:
             raise ValueError("the classifier can't reason, so its cascade must go to a fallback")

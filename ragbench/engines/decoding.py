@@ -60,6 +60,8 @@ class Generated:
     ids: list[int]
     logprobs: list[float]
     finished: bool = True
+    # How many of the step's `ids` the engine computed, and didn't find in its cache.
+    computed: int = 0
 
 
 Decoding = Generator[Step, Generated, Completion]

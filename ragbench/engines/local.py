@@ -1,6 +1,7 @@
 """What the in-process engines share: one thread that loads the model and steps it, fed as requests arrive."""
 
 import asyncio
+import math
 import os
 import queue
 import threading
@@ -8,13 +9,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from ragbench.engines.base import EngineDiedError, Launch
 from ragbench.engines.decoding import FIRST_PROMPT, Decoder, Decoding, Generated, Step
 from ragbench.errors import ModelError, own_error
 from ragbench.types import Completion, Prompt
+
+# The part of an engine's cache that unfinished jobs may claim, and what each is taken to write at most.
+_CACHE_SHARE, _TYPICAL_REPLY_TOKENS = 0.8, 128
 
 
 @dataclass(eq=False)
@@ -24,9 +29,15 @@ class Job:
     prompt: Prompt
     decoding: Decoding
     result: Future[Completion]
+    # The tokens of the engine's cache that it is expected to fill, and the prompt tokens computed for it so far.
+    claim: int = 0
+    computed: int = 0
 
 
 class LocalEngine(ABC):
+    # How many tokens the engine's cache holds, if it drops old ones to make room.
+    cache_tokens: float = math.inf
+
     def __init__(self, launch: Launch) -> None:
         self._arrivals: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._lock = threading.Lock()
@@ -81,28 +92,48 @@ class LocalEngine(ABC):
         except BaseException as error:
             loaded.set_exception(error)
             return
-        running = 0
         try:
-            while True:
-                while not running or not self._arrivals.empty():
-                    running += self._resume(self._arrivals.get(), None)
-                for job, generated in self.advance():
-                    running -= not self._resume(job, generated)
+            self._run_jobs()
         except Exception as error:
             self.fail(error)
 
-    def _resume(self, job: Job, generated: Generated | None) -> bool:
-        """Submit the job's next step. False if it has none, and is complete."""
+    def _run_jobs(self) -> None:
+        """A job starts only when the cache has room for it.
+
+        Otherwise new jobs would push out the prompts of those that are between two steps, to be computed again.
+        """
+        running = claimed = 0
+        previous: list[int] = []
+        while True:
+            while not running or (claimed < _CACHE_SHARE * self.cache_tokens and not self._arrivals.empty()):
+                if step := self._resume(job := self._arrivals.get(), None):
+                    # Jobs arrive sorted, so the one before shares the most.
+                    own = len(step.ids) - reusable_tokens(previous, step.ids)
+                    job.claim, previous = own + min(step.max_tokens, _TYPICAL_REPLY_TOKENS), step.ids
+                    running, claimed = running + 1, claimed + job.claim
+            for job, generated in self.advance():
+                job.computed += generated.computed
+                if not self._resume(job, generated):
+                    running, claimed = running - 1, claimed - job.claim
+
+    def _resume(self, job: Job, generated: Generated | None) -> Step | None:
+        """Submit the job's next step. None if it has none, and is complete."""
         try:
             step = next(job.decoding) if generated is None else job.decoding.send(generated)
         except StopIteration as end:
             with self._lock:
                 if job in self._unfinished:
                     self._unfinished.remove(job)
-                    job.result.set_result(end.value)
-            return False
+                    job.result.set_result(replace(end.value, computed_tokens=job.computed))
+            return None
         self.submit(job, step)
-        return True
+        return step
+
+
+def reusable_tokens(known: list[int], wanted: list[int]) -> int:
+    """How many leading tokens can be reused. The last is always computed, since its logits are needed."""
+    pairs = zip(known, wanted[:-1], strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 import torch
@@ -18,7 +17,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, DynamicCache, Tempera
 
 from ragbench.engines.base import Launch
 from ragbench.engines.decoding import Decoder, Generated, Step
-from ragbench.engines.local import Job, LocalEngine, cpu_dtype, dies_of
+from ragbench.engines.local import Job, LocalEngine, cpu_dtype, dies_of, reusable_tokens
 from ragbench.engines.tokenizer import TEMPLATE_VARIABLES, load_tokens
 from ragbench.engines.weights import locate_weights
 from ragbench.errors import ModelUnavailableError
@@ -41,6 +40,8 @@ class _Row:
     generated: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
     random: Any = None
+    # How many prompt tokens were computed for its step.
+    computed: int = 0
 
 
 class TransformersEngine(LocalEngine):
@@ -97,7 +98,7 @@ class TransformersEngine(LocalEngine):
         """Start on the next requests that share a rubric."""
         prompt = self._queue[0][0].prompt
         rubric = self._tokens.frame(prompt).before
-        if rubric != self._rubric or not rubric:
+        if is_new := rubric != self._rubric or not rubric:
             self._rubric, self._cache = [], DynamicCache()
             if rubric:
                 self._feed([_Row(ids=list(rubric))])
@@ -111,11 +112,12 @@ class TransformersEngine(LocalEngine):
             self._rows[job] = _Row(random=torch.Generator().manual_seed(self._config.seed))
             self._begin(self._rows[job], step)
             room -= len(step.ids) - len(rubric)
+        next(iter(self._rows.values())).computed = len(rubric) if is_new else 0
 
     def _begin(self, row: _Row, step: Step) -> None:
         ids = step.ids[len(self._rubric) :]
-        row.slots = row.slots[: _shared(row.ids, ids)]
-        row.step, row.ids, row.generated, row.logprobs = step, ids, [], []
+        row.slots = row.slots[: reusable_tokens(row.ids, ids)]
+        row.step, row.ids, row.generated, row.logprobs, row.computed = step, ids, [], [], 0
 
     def _feed(self, rows: list[_Row]) -> Any:
         """Put the rows' new tokens through the model, and return the logits after the last of each."""
@@ -126,8 +128,9 @@ class TransformersEngine(LocalEngine):
         for number, row in enumerate(rows):
             if number and not row.slots:
                 # Requests arrive sorted, so the one before shares the most: often the whole question.
-                row.slots = rows[number - 1].slots[: _shared(rows[number - 1].ids, row.ids)]
+                row.slots = rows[number - 1].slots[: reusable_tokens(rows[number - 1].ids, row.ids)]
             new = row.ids[len(row.slots) :]
+            row.computed += 0 if row.generated else len(new)
             positions += range(len(self._rubric) + len(row.slots), len(self._rubric) + len(row.ids))
             row.slots += range(start + len(ids), start + len(ids) + len(new))
             readers += [number] * len(new)
@@ -175,7 +178,7 @@ class TransformersEngine(LocalEngine):
         logprobs = logits.log_softmax(-1)
         if step.labels:
             row.step = None
-            return Generated([], logprobs[step.labels].tolist())
+            return Generated([], logprobs[step.labels].tolist(), computed=row.computed)
         token = step.allowed[self._sample(logits[step.allowed], row)] if step.allowed else self._sample(logits, row)
         row.generated.append(token)
         row.logprobs.append(float(logprobs[token]))
@@ -185,7 +188,7 @@ class TransformersEngine(LocalEngine):
         if not finished and len(row.generated) < step.max_tokens:
             return None
         row.step = None
-        return Generated(row.generated, row.logprobs, finished)
+        return Generated(row.generated, row.logprobs, finished, row.computed)
 
     def _sample(self, logits: Any, row: _Row) -> int:
         if not self._config.temperature or (row.step and row.step.greedy):
@@ -219,12 +222,6 @@ def _linear_in_float32(layer: Any, inputs: Any) -> Any:
         torch.nn.functional.linear(inputs, rows.float()).to_dense() for rows in layer.weight.split(_CONVERTED_ROWS)
     ]
     return torch.cat(pieces, dim=-1) + (0 if layer.bias is None else layer.bias.float())
-
-
-def _shared(known: list[int], wanted: list[int]) -> int:
-    """How many leading tokens can be reused. The last is always computed, since its logits are needed."""
-    pairs = zip(known, wanted[:-1], strict=False)
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _kinds_of_layer(shape: Any) -> set[str]:

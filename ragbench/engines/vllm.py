@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -73,6 +74,7 @@ class VllmEngine(LocalEngine):
         if processes := set(multiprocessing.active_children()) - earlier:
             threading.Thread(target=self._watch, args=(processes,), name="watch", daemon=True).start()
         self._engine = self._llm.llm_engine
+        self.cache_tokens = self._engine.vllm_config.cache_config.kv_cache_size_tokens or math.inf
         self._running: dict[str, tuple[Job, Step]] = {}
         self._numbers = itertools.count()
         decoder = Decoder(tokens, launch.config, self._llm.model_config.max_model_len)
@@ -100,7 +102,8 @@ class VllmEngine(LocalEngine):
         for output in outputs:
             if output.finished:
                 job, step = self._running.pop(output.request_id)
-                yield job, read_output(step, output.outputs[0])
+                computed = len(step.ids) - (output.num_cached_tokens or 0)
+                yield job, replace(read_output(step, output.outputs[0]), computed=computed)
 
 
 def sampling_params(step: Step, config: ModelConfig) -> Any:

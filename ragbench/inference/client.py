@@ -19,7 +19,7 @@ from ragbench.errors import ModelError, ModelUnavailableError
 from ragbench.inference.early_stop import Evidence
 from ragbench.inference.models import Model
 from ragbench.inference.progress import progress
-from ragbench.inference.requests import COMPLETION, Requests, Rows, completion_table, unpack
+from ragbench.inference.requests import COMPLETION, RESULT, Requests, Rows, completion_table, unpack
 from ragbench.inference.store import Store
 from ragbench.inference.usage import Usage, count_refused, note_on_refused
 from ragbench.spool import Spool
@@ -256,7 +256,7 @@ class _Arrivals:
     ) -> None:
         """`keys` and `evidence` are of all requests. A result's row counts among those in `to_make`."""
         self.count, self.evidence = 0, evidence
-        self.tables = [spooled(pa.schema([*COMPLETION, ("row", pa.int64()), ("runtime", pa.string())]).empty_table())]
+        self.tables = [spooled(RESULT.empty_table())]
         self._store, self._model, self._keys, self._spooled = store, model, keys.take(to_make), spooled
         self._to_make = to_make
         self._seen = np.zeros(len(to_make), dtype=bool)

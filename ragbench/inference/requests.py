@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -37,6 +37,8 @@ COMPLETION = pa.schema(
         "fields": pa.large_string(),
     }
 )
+# What a replica reports for a request. Of the last three, the store keeps only `runtime`.
+RESULT = pa.schema([*COMPLETION, ("row", pa.int64()), ("runtime", pa.string()), ("computed_tokens", pa.int32())])
 
 
 def digest(*parts: Any) -> str:
@@ -53,7 +55,7 @@ class Requests:
     """Request i is `prompts[prompt[i]]`, and a last message made of the texts `prefix[i]` and `suffix[i]`.
 
     The texts are in the spool. For a judge, the prefix shows the item, and so is the same for every system, and the
-    suffix shows the response.
+    suffix shows the response. For the probe, the prefix is what all the inputs of one question begin with.
     """
 
     spool: Spool
@@ -117,7 +119,7 @@ class Requests:
 
 
 def completion_table(completions: Sequence[Completion]) -> pa.Table:
-    columns = {field.name: [getattr(each, field.name) for each in completions] for field in fields(Completion)}
+    columns = {name: [getattr(each, name) for each in completions] for name in COMPLETION.names}
     return pa.table(columns, schema=COMPLETION)
 
 

@@ -30,6 +30,8 @@ class Usage:
     loads: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    # The prompt tokens that its engine computed, and didn't find in its cache. None if the engine doesn't tell.
+    computed_tokens: int | None = None
     # For a model with prices, the replies that came without a count of their tokens.
     calls_without_usage: int = 0
     # None without prices, and where some calls' tokens are unknown.
@@ -64,6 +66,8 @@ class Usage:
         self.add_refused(count_refused(completions["refused"]))
         self.prompt_tokens += total(completions["prompt_tokens"])
         self.completion_tokens += total(completions["completion_tokens"])
+        if completions["computed_tokens"].null_count < len(completions):
+            self.computed_tokens = (self.computed_tokens or 0) + total(completions["computed_tokens"])
         if not prices:
             return
         # A request that a server refused has no tokens to count.

@@ -1,7 +1,9 @@
 """The deciders, which take turns on the verdict table. Each gives, revises or explains verdicts."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,7 @@ from ragbench.judging.self_test import Score, SelfTest, calls_the_model
 from ragbench.judging.verdicts import Verdicts
 from ragbench.metrics.groups import Mask
 from ragbench.metrics.intervals import Floats
+from ragbench.metrics.screen_errors import ScreenRecord
 from ragbench.metrics.self_test_marks import failure_in_words
 from ragbench.plan import Plan
 from ragbench.plan.judges import is_classifier
@@ -29,17 +32,28 @@ from ragbench.tasks.behaviours import RIGHT_DETAIL
 from ragbench.tasks.prompting import explanation_prompt, show_verdict
 from ragbench.types import Check
 
+if TYPE_CHECKING:
+    from ragbench.judging.screening import Screening
+
 Decider = Callable[[Verdicts], None]
 
 
-def decide(verdicts: Verdicts, plan: Plan, client: InferenceClient, saved: Calibrations | None) -> list[Score]:
-    """Returns the judges' scores on their self-test. `saved` has the calibrations of the file that the config names."""
+@dataclass(frozen=True)
+class Judging:
+    """What was learnt about the judges while they decided."""
+
+    self_test: Sequence[Score] = ()
+    screens: Sequence[ScreenRecord] = ()
+
+
+def decide(verdicts: Verdicts, plan: Plan, client: InferenceClient, saved: Calibrations | None) -> Judging:
+    """`saved` has the calibrations of the file that the config names."""
     if plan.judges.main is None:
-        return []
+        return Judging()
     models = _Models(plan, client, saved)
     for decider in models.deciders():
         decider(verdicts)
-    return [score for scores in models.scores.values() for score in scores]
+    return Judging([score for scores in models.scores.values() for score in scores], models.screens)
 
 
 def by_rule(verdicts: Verdicts) -> None:
@@ -86,6 +100,7 @@ class _Models:
         self._unreadable: list[tuple[Model, Rows]] = []
         # On the self-test, by the judge's name.
         self.scores: dict[str, list[Score]] = {}
+        self.screens: list[ScreenRecord] = []
         self._wants_offsets = self._config.calibration == OFFSETS
         self._offsets: dict[tuple[str, Source], Floats] = {}
 
@@ -117,8 +132,23 @@ class _Models:
         requests = self._judges.as_asked(model, verdicts.requests(rows))
         found = self._client.look_up(model, requests)
         stopped = self._self_test(model, requests, len(found.lacking))
+        left = rows
+        if self._config.screen and not stopped:
+            # scikit-learn takes a second to import, which a run with no screen is spared.
+            from ragbench.judging.screening import Screening
+
+            screening = Screening(self._plan, verdicts, model, rows, requests, found)
+            stopped = self._by_screen(screening, model, verdicts)
+            left = screening.left_for_the_judge()
+            requests = self._judges.as_asked(model, verdicts.requests(left))
+            found = self._client.look_up(model, requests)
         again = (self._has_second_pass or self._explains) and not is_classifier(model.config)
         completed = self._client.complete(model, requests, found=found, keep_loaded=again, stopped=stopped)
+        self._record_first(verdicts, left, completed, model)
+        if is_classifier(model.config) and not self._judges.has_next_decider(model):
+            self._note_unchecked_questions(verdicts, rows)
+
+    def _record_first(self, verdicts: Verdicts, rows: Rows, completed: Completed, model: Model) -> None:
         if isinstance(completed.stopped, ModelUnavailableError) and self._judges.fallback and model is self._main:
             self._unavailable = completed.stopped
             self._lost.add(model.name)
@@ -126,8 +156,31 @@ class _Models:
             raise completed.stopped
         verdicts.record(rows, completed.table, model, first_pass=True)
         self._unreadable.append((model, rows[_gave_no_verdict(completed.table)]))
-        if is_classifier(model.config) and not self._judges.has_next_decider(model):
-            self._note_unchecked_questions(verdicts, rows)
+
+    def _by_screen(self, screening: "Screening", model: Model, verdicts: Verdicts) -> ModelError | None:
+        """The judge takes the screen's samples, and the screen what they prove. Why the judge stopped, if it did."""
+        while len(rows := screening.wanted()):
+            requests = self._judges.as_asked(model, verdicts.requests(rows))
+            completed = self._client.complete(model, requests, keep_loaded=True)
+            self._record_first(verdicts, rows, completed, model)
+            if completed.stopped:
+                return completed.stopped
+            screening.learn(self._as_they_will_stand(verdicts))
+        self.screens += screening.decide()
+        return None
+
+    def _as_they_will_stand(self, verdicts: Verdicts) -> Verdicts:
+        """A copy that is calibrated, and in which a verdict is open if a cascade will want a second one."""
+        final = copy(verdicts)
+        if self._wants_offsets:
+            for model, source, rows in self._offset_rows(final):
+                if len(rows) and (model.name, source) in self._offsets:
+                    add_offsets(final, rows, source.check, self._offsets[model.name, source])
+        elif self._saved:
+            calibrate(final, self._saved, note=lambda _: None)
+        if self._config.mode == "cascade":
+            final.update(np.flatnonzero(final.confidences() < self._config.cascade.threshold), open=True)
+        return final
 
     def _self_test(self, model: Model, requests: Requests, to_make: int, mode: str | None = None) -> ModelError | None:
         """Test the model on those prompts of its requests that it hasn't been tested on. Why it stopped, if so."""
@@ -182,17 +235,21 @@ class _Models:
         """The classifier is left as it is, since its leanings are meant."""
         if not self._language_models():
             self._plan.note("calibration: offsets does nothing here, since the classifier gets none.")
+        for model, source, rows in self._offset_rows(verdicts):
+            if len(rows) and (model.name, source) in self._offsets:
+                changed = add_offsets(verdicts, rows, source.check, self._offsets[model.name, source])
+                say(f"{model}: offsets changed {changed:,} of {len(rows):,} verdicts on {source.name}")
+            else:
+                self._plan.note(f"{source.name} has no offsets: they take a built-in check, and probabilities.")
+
+    def _offset_rows(self, verdicts: Verdicts) -> Iterator[tuple[Model, Source, Rows]]:
+        """Each judge and prompt, with those of its verdicts that have probabilities."""
         uses, prompts = self._plan.prompts.uses, verdicts.table["prompt"].to_numpy()
         for model in self._language_models():
             decided = verdicts.decided_by(model) & self._judges.prompts_of(model, as_first=True)[prompts]
             for source in dict.fromkeys(uses[at].source for at in np.unique(prompts[decided])):
                 own = np.array([use.source == source for use in uses])[prompts]
-                rows = np.flatnonzero(decided & own & verdicts.has("probabilities"))
-                if len(rows) and (model.name, source) in self._offsets:
-                    changed = add_offsets(verdicts, rows, source.check, self._offsets[model.name, source])
-                    say(f"{model}: offsets changed {changed:,} of {len(rows):,} verdicts on {source.name}")
-                else:
-                    self._plan.note(f"{source.name} has no offsets: they take a built-in check, and probabilities.")
+                yield model, source, np.flatnonzero(decided & own & verdicts.has("probabilities"))
 
     def reopen_uncertain(self, verdicts: Verdicts) -> None:
         """They keep their verdicts until a later decider gives another."""

@@ -14,6 +14,7 @@ from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests, Rows
 from ragbench.metrics.groups import Group, Mask, choice_indexes
 from ragbench.metrics.intervals import Floats
+from ragbench.metrics.screen_errors import SCREEN, SCREEN_ERRORS
 from ragbench.plan import Plan
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.spool import TEXT_ID, Spool
@@ -47,12 +48,15 @@ SCHEMA = pa.schema(
         # From the first pass of the check's first judge, whatever a calibration or a cascade makes of them.
         "probabilities": pa.list_(pa.float64()),
         "had_second_pass": pa.bool_(),
+        # Where the screen decided: how often it gave this system this verdict wrongly in its sample, and the high end
+        # of that share's interval.
+        **dict.fromkeys(SCREEN_ERRORS, pa.float64()),
         # The messages of all that failed on the row.
         "error": pa.large_string(),
     }
 )
 # The values of `decided_by`, in the order in which they get their turn.
-DECIDED_BY = ("rule", "judge", "fallback")
+DECIDED_BY = ("rule", SCREEN, "judge", "fallback")
 
 
 class Verdicts:
@@ -78,7 +82,8 @@ class Verdicts:
         """With a column `judge`, which names the model that gave each verdict."""
         rows = self.table[self.spans.get(responses, slice(0, 0))]
         titles = pa.array([model.title for model in self._judges.with_fallback], pa.large_string())
-        return rows.append_column("judge", titles.take(rows["model"]))
+        by_screen = pc.equal(rows["decided_by"], SCREEN)
+        return rows.append_column("judge", pc.if_else(by_screen, SCREEN, titles.take(rows["model"])))
 
     @cached_property
     def checks(self) -> list[tuple[str, Check, Rows]]:

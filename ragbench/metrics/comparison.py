@@ -11,6 +11,7 @@ from ragbench.metrics import paired
 from ragbench.metrics.definitions import Metric
 from ragbench.metrics.groups import Group, Mask
 from ragbench.metrics.intervals import Floats, Integers
+from ragbench.metrics.screen_errors import Doubt, ScreenErrors, weighted_doubt, widened_differences
 from ragbench.types import question_key
 
 
@@ -94,6 +95,12 @@ class Part:
         return np.stack([np.array(group.scores(self.metric))[:, rows] for group, rows in pairs], axis=1)
 
     @property
+    def doubts(self) -> list[Doubt]:
+        """What the screen's errors may have done to each group's score."""
+        pairs = zip((self.first, self.second), self.rows, strict=True)
+        return [ScreenErrors(group, self.metric).doubt(rows) for group, rows in pairs]
+
+    @property
     def count(self) -> int:
         return len(self.rows[0])
 
@@ -139,6 +146,8 @@ def compare(parts: Sequence[Part], metric: Metric, *, with_changes: bool) -> Com
     # No question of one part is a question of another.
     questions = [part.first.questions[part.rows[0]] * len(parts) + index for index, part in enumerate(parts)]
     test = paired.differences(top, bottom, np.concatenate(questions), binary=metric.is_proportion)
+    doubts = zip(*(part.doubts for part in parts), strict=True)
+    test = widened_differences(test, [weighted_doubt([part.weight for part in parts], own) for own in doubts])
     difference = float(test.difference[1, 0])
     return replace(
         found,

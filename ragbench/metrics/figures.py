@@ -11,6 +11,7 @@ from ragbench.metrics import agreement, correction, intervals
 from ragbench.metrics.definitions import AGREEMENT, FALLBACK_SHARE, JOINT_SCORE, KAPPA, Metric
 from ragbench.metrics.groups import Group, Mask, well_covered
 from ragbench.metrics.intervals import Estimate, Floats, Integers
+from ragbench.metrics.screen_errors import NO_DOUBT, Doubt, ScreenErrors, weighted_doubt
 from ragbench.types import ALL_SYSTEMS
 
 Row = dict[str, Any]
@@ -18,10 +19,10 @@ Row = dict[str, Any]
 Caveats = Mapping[str, str]
 
 
-def estimate(metric: Metric, top: Floats, bottom: Floats, questions: Integers) -> Estimate:
+def estimate(metric: Metric, top: Floats, bottom: Floats, questions: Integers, doubt: Doubt = NO_DOUBT) -> Estimate:
     if metric.over:
-        return intervals.ratio(top, bottom, questions)
-    return intervals.mean(top, questions, binary=metric.is_proportion)
+        return doubt.widen(intervals.ratio(top, bottom, questions))
+    return doubt.widen(intervals.mean(top, questions, binary=metric.is_proportion))
 
 
 def group_figures(group: Group, metrics: Sequence[Metric], caveats: Caveats | None = None) -> Iterator[Row]:
@@ -34,10 +35,12 @@ def group_figures(group: Group, metrics: Sequence[Metric], caveats: Caveats | No
         if metric.label is not None and not (applies.any() or metric.leaves_out):
             continue
         lacks = metric.label is None and _lacks(group, top)
+        errors = ScreenErrors(group, metric)
         for name, rows in group.slices.items():
             rows = rows[applies[rows]]
             kept = rows[~np.isnan(top[rows])]
-            row = _row(group, metric.name, name, estimate(metric, top[kept], bottom[kept], group.questions[kept]))
+            figure = estimate(metric, top[kept], bottom[kept], group.questions[kept], errors.doubt(kept))
+            row = _row(group, metric.name, name, figure)
             row |= {
                 "n": len(kept),
                 "unscored": int(failed[rows].sum()),
@@ -65,14 +68,17 @@ def pooled_figures(groups: Sequence[Group], metrics: Sequence[Metric], caveats: 
     for metric in (metric for metric in metrics if metric.over):
         parts = np.array([group.scores(metric) for group in groups])
         pooled = np.array([not _lacks(group, top) for group, top in zip(groups, parts[:, 0], strict=True)])
+        errors = [ScreenErrors(group, metric) for group in groups]
         for name, rows in first.slices.items():
             scored = ~np.isnan(parts[:, 0, rows])
             scores = np.where(scored[:, None], parts[:, :, rows], 0)
             weights = scored / np.maximum(scored.sum(axis=1, keepdims=True), 1)
             top, bottom = (scores * weights[:, None]).sum(axis=0)[:, scored.any(axis=0)]
             kept = rows[scored.any(axis=0)]
-            row = _row(first, metric.name, name, intervals.ratio(top, bottom, first.questions[kept]))
             own = [(group, rows[mask]) for group, mask in zip(groups, scored, strict=True)]
+            shares = (scores[:, 1] * weights).sum(axis=1) / (bottom.sum() or 1)
+            doubt = weighted_doubt(shares, (each.doubt(its) for each, (_, its) in zip(errors, own, strict=True)))
+            row = _row(first, metric.name, name, estimate(metric, top, bottom, first.questions[kept], doubt))
             notes = (note for group, its in own for note in _caveats(group, metric, its, caveats.get(group.system)))
             row |= {status: int(masks[pooled][:, rows].sum()) for status, masks in lost.items()}
             top_sum, bottom_sum = scores.sum(axis=(0, 2)).tolist()

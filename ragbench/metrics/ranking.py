@@ -11,6 +11,7 @@ from ragbench.metrics.definitions import Metric
 from ragbench.metrics.figures import Row, estimate
 from ragbench.metrics.groups import Group, Mask, well_covered
 from ragbench.metrics.intervals import Floats
+from ragbench.metrics.screen_errors import ScreenErrors, widened_differences
 
 
 def _scores(group: Group, metric: Metric) -> tuple[Floats, Floats]:
@@ -54,6 +55,8 @@ def rank_systems(groups: Sequence[Group], metric: Metric) -> list[Row]:
     questions = groups[0].questions[shared]
     counted = (bottom > 0) | bool(metric.over)
     found = paired.differences(top, bottom, questions, binary=metric.is_proportion and bool(counted.all()))
+    doubts = [ScreenErrors(group, metric).doubt(np.flatnonzero(shared)) for group in groups]
+    found = widened_differences(found, doubts)
     best, worst = paired.rank_ranges(found, lower_is_better=metric.lower_is_better)
     rows: list[Row] = [
         {
@@ -61,7 +64,7 @@ def rank_systems(groups: Sequence[Group], metric: Metric) -> list[Row]:
             "rank": int(best[index]),
             "rank_worst": int(worst[index]),
             "tied": bool((best == best[index]).sum() > 1),
-            **asdict(estimate(metric, top[index, own], bottom[index, own], questions[own])),
+            **asdict(estimate(metric, top[index, own], bottom[index, own], questions[own], doubts[index])),
             "n": int(own.sum()),
         }
         for index, (group, own) in enumerate(zip(groups, counted, strict=True))

@@ -1,8 +1,10 @@
 """The answer stage: each system's responses, from its files or by running it."""
 
 import json
-from collections.abc import Callable, Generator, Iterator
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,12 +14,12 @@ from ragbench.errors import ModelError
 from ragbench.inference.client import InferenceClient, Lookup
 from ragbench.inference.function import CLOSED_BOOK, find_function, names_closed_book
 from ragbench.inference.models import can_change_unseen, gpus_for_a_replica
-from ragbench.inference.requests import Requests
+from ragbench.inference.requests import Requests, Rows
 from ragbench.plan import Plan
 from ragbench.plan.evaluations import distinct_inputs
 from ragbench.plan.system_responses import SystemResponses, from_completions, spooled, with_markers_as_errors
 from ragbench.plan.systems import System
-from ragbench.spool import EMPTY
+from ragbench.spool import Spool
 from ragbench.tasks.inputs import as_record, prompt_with_chunks, show_input, system_prompt
 from ragbench.types import Input, Prompt, Response, Setting
 
@@ -79,24 +81,25 @@ class Answering:
         if kind not in self._requests:
             inputs = distinct_inputs(system.evaluations)
             retrievers = _retrievers_by_input(system)
-            if config.callable:
-                prompts = tuple(Prompt("text") for _ in _SETTINGS)
-                messages = spool.add(_for_a_function(shown, is_told) for shown in inputs.values())
-            else:
-                prompts = tuple(system_prompt(setting, config.prompt) for setting in _SETTINGS)
-                messages = spool.add(
-                    retrievers[name].message(shown.question, config.prompt)
-                    if name in retrievers
-                    else show_input(shown, config.prompt)
-                    for name, shown in inputs.items()
-                )
+
+            def message(shown: Input) -> str:
+                if config.callable:
+                    return _for_a_function(shown, is_told)
+                if shown.id in retrievers:
+                    return retrievers[shown.id].message(shown.question, config.prompt)
+                return show_input(shown, config.prompt)
+
+            names, prefix, suffix = _spooled_by_question(inputs.values(), message, spool)
+            prompts = tuple(
+                Prompt("text") if config.callable else system_prompt(setting, config.prompt) for setting in _SETTINGS
+            )
             # The oracle and the probe get one index, so that their requests stay together and share a cached prefix.
             indexes = {setting: prompts.index(prompt) for setting, prompt in zip(_SETTINGS, prompts, strict=True)}
-            own = [len(_SETTINGS) if name in retrievers else indexes[shown.setting] for name, shown in inputs.items()]
+            own = [len(_SETTINGS) if name in retrievers else indexes[inputs[name].setting] for name in names]
             prompt = np.array(own, dtype=np.int16)
             prompts += (prompt_with_chunks(config.prompt),) if retrievers else ()
-            requests = Requests(spool, prompts, prompt, messages.to_numpy(), np.full(len(inputs), EMPTY))
-            self._requests[kind] = {name: row for row, name in enumerate(inputs)}, requests
+            requests = Requests(spool, prompts, prompt, prefix, suffix)
+            self._requests[kind] = {name: row for row, name in enumerate(names)}, requests
         return self._requests[kind]
 
     def _look_up(self, system: System) -> Lookup:
@@ -122,6 +125,31 @@ class Answering:
             retriever.with_chunks(each) if (retriever := system.retriever_for(each.evaluation)) else each
             for each in picked
         ]
+
+
+def _spooled_by_question(
+    inputs: Iterable[Input], message: Callable[[Input], str], spool: Spool
+) -> tuple[list[str], Rows, Rows]:
+    """The inputs' ids, and the prefix and the suffix of each one's message.
+
+    The probe's inputs for one question share a prefix, which sends them to one replica. They are sorted, so that each
+    follows the one with which it has the longest common beginning.
+    """
+    names: list[str] = []
+    is_prefix: list[bool] = []
+
+    def texts() -> Iterator[str]:
+        for _, together in groupby(inputs, lambda shown: shown.question if shown.paragraphs else shown):
+            messages = sorted((message(shown), shown.id) for shown in together)
+            common = os.path.commonprefix([text for text, _ in messages])  # noqa: RUF071, since these aren't paths.
+            names.extend(name for _, name in messages)
+            is_prefix.extend([True, *[False] * len(messages)])
+            yield common
+            yield from (text[len(common) :] for text, _ in messages)
+
+    ids = spool.add(texts()).to_numpy()
+    starts = np.array(is_prefix, dtype=bool)
+    return names, ids[starts][np.cumsum(starts)[~starts] - 1], ids[~starts]
 
 
 def _retrievers_by_input(system: System) -> dict[str, "Retriever"]:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ragbench.errors import RagbenchError, task_code
 from ragbench.judging.verdicts import DECIDED_BY
 from ragbench.metrics.groups import DETAILS, RETRIEVED_CHUNKS, Group, choice_indexes
+from ragbench.metrics.screen_errors import SCREEN_ERRORS
 from ragbench.plan.system_responses import SystemResponses
 from ragbench.spool import EMPTY, TEXT_ID, Spool
 from ragbench.tasks import Case, Judged, Outcome, ScoredTask
@@ -62,6 +63,8 @@ def with_verdicts(group: Group, verdicts: pa.Table) -> Group:
             own = _by_item(_deciding_sentences(own, by_sentence) if by_sentence else own, count)
             columns[check], explanations[check] = own["verdict"], own["explanation"]
             columns |= {f"{check}_{name}": own[name] for name in ("confidence", "probabilities", "judge")}
+            if own[SCREEN_ERRORS[0]].null_count < count:
+                columns |= {f"{check}_{name}": own[name] for name in SCREEN_ERRORS}
             if check == main.checks[0]:
                 columns |= {"verdict": own["verdict"], "confidence": own["confidence"]}
                 columns |= {"score": pc.equal(own["verdict"], main.label).cast(pa.float64())} if main.label else {}

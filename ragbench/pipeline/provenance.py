@@ -2,7 +2,7 @@
 
 import platform
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib import metadata
@@ -12,7 +12,8 @@ import ragbench
 from ragbench.config.parameter_grid import describe_grid
 from ragbench.inference.requests import digest
 from ragbench.inference.usage import Usage, note_on_refused, total_cost
-from ragbench.judging.self_test import Score, summarise
+from ragbench.judging.deciders import Judging
+from ragbench.judging.self_test import summarise
 from ragbench.plan import Plan
 from ragbench.redaction import redact, redact_config
 
@@ -20,7 +21,7 @@ _PACKAGES = ("ray", "vllm", "transformers", "openai", "pyarrow")
 
 
 def describe_run(
-    plan: Plan, usages: Iterable[Usage], self_test: Sequence[Score], started: datetime, times: Mapping[str, float]
+    plan: Plan, usages: Iterable[Usage], judging: Judging, started: datetime, times: Mapping[str, float]
 ) -> dict[str, Any]:
     judges = plan.judges
     models = sorted(usages, key=lambda usage: (usage.role != "system", usage.role != "judge", usage.name))
@@ -45,7 +46,8 @@ def describe_run(
             {"task": task, "check": check, "judge": judges.of_check(check)[0].title, "fingerprint": each}
             for (task, check), each in judges.fingerprints().items()
         ],
-        "self_test": summarise(self_test),
+        "self_test": summarise(judging.self_test),
+        "screen": [asdict(each) for each in judging.screens],
         "tasks": {name: task.as_json() for name, task in plan.tasks.items()},
         "grid": describe_grid({system.name: system.config for system in plan.systems}),
         "model_calls": sum(usage.calls for usage in models),

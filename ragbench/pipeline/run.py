@@ -40,13 +40,13 @@ def run(config: Config, *, retry_failed: bool = False) -> Results:
 
         with _stage(times, "judge"):
             verdicts = Verdicts(plan, waiting)
-            self_test = decide(verdicts, plan, client, calibrations)
+            judging = decide(verdicts, plan, client, calibrations)
 
     with _stage(times, "reduce"):
         groups = [judged_rows(group, each, verdicts.rows_of(each)) for each, group in waiting.items()]
         del verdicts  # Writing needs the memory.
         traces = collect_traces(waiting, plan.spool)
-        summary = reduce(groups, describe_run(plan, client.usage.values(), self_test, started, times), traces)
+        summary = reduce(groups, describe_run(plan, client.usage.values(), judging, started, times), traces)
 
     results = Results(config.output_dir, summary, groups, traces)
     write_results(results)

@@ -92,7 +92,8 @@ def read_inputs(config: Config, check: ModelCheck) -> Plan:
     if all(system.problem for system in systems):
         raise InputError("\n".join(system.problem or "" for system in systems))
     _check_joint_scores(config, evaluations)
-    schema = item_schema([each.description for each in evaluations], any(system.retrievers for system in systems))
+    records_chunks, screens = any(system.retrievers for system in systems), bool(config.judge and config.judge.screen)
+    schema = item_schema([each.description for each in evaluations], records_chunks, screens)
     prompts = Prompts(config.prompts, evaluations, spool)
     notes += _notes_on_unasked(prompts)
     judges = load_judges(config, prompts, check)

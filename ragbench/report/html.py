@@ -16,6 +16,7 @@ from ragbench.config.parameter_grid import value_text
 from ragbench.console import shorten
 from ragbench.metrics.definitions import described_tasks
 from ragbench.metrics.groups import Group, by_evaluation
+from ragbench.metrics.screen_errors import screen_in_words
 from ragbench.metrics.self_test_marks import PASS_MARK
 from ragbench.metrics.traces import Traces
 from ragbench.report import charts, confidence, grids, opening, tuning
@@ -148,7 +149,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}
-    environment.filters.update(count_of="{:,}".format, shorten=shorten, cost=cost_text)
+    environment.filters.update(count_of="{:,}".format, shorten=shorten, cost=cost_text, screen_in_words=screen_in_words)
     environment.filters.update(number=tuning.number_text, parameter=value_text, percent="{:.1%}".format)
     environment.globals.update(
         figure_of=Figure.of,

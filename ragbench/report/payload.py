@@ -166,7 +166,7 @@ def _should_have_details(peers: Peers) -> bool:
 
 
 def _lacks_reasons(peers: Peers) -> bool:
-    judged = [(group, group.has("decided_by") & ~group.equals("decided_by", "rule")) for group in peers]
+    judged = [(group, group.equals("decided_by", "judge") | group.equals("decided_by", "fallback")) for group in peers]
     return any(rows.any() for _, rows in judged) and not any(
         group.has("explanation")[rows].any() for group, rows in judged
     )

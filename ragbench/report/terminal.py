@@ -6,6 +6,7 @@ from typing import Any
 from ragbench import files
 from ragbench.console import counted, shorten
 from ragbench.metrics.definitions import AGREEMENT, FALLBACK_SHARE, KAPPA, Metric
+from ragbench.metrics.screen_errors import screen_in_words
 from ragbench.metrics.self_test_marks import failed_parts, failure_in_words, parts_of
 from ragbench.report import grids
 from ragbench.report.grids import Grid
@@ -35,12 +36,17 @@ def show_results(summary: Summary, shortfalls: Sequence[str], folder: str) -> No
     if verdicts := sum(round(row["value"] * row["n"]) for row in summary["metrics"] if _is_fallback_share(row)):
         line(f"The fallback, {run['config']['judge']['fallback']['model']}, decided {verdicts:,} items.", "yellow")
     _show_self_test(run)
+    for screen in run.get("screen", ()):
+        line(screen_in_words(screen))
     _show_some([f"incomplete: {shortfall}" for shortfall in shortfalls], "yellow")
     cost = {"": "", "unknown": ", at an unknown cost, since a server didn't count its tokens"}.get(
         cost_text(run), f", costing about {cost_text(run)}"
     )
     stored = sum(model["stored"] for model in run["models"])
     line(f"{run['model_calls']:,} model calls{cost}; {stored:,} results came from the store.")
+    if local := [model for model in run["models"] if model.get("computed_tokens")]:
+        computed, shown = (sum(model[name] for model in local) for name in ("computed_tokens", "prompt_tokens"))
+        line(f"Local models computed {computed:,} tokens for prompts of {shown:,}.", "dim")
     line("Brackets are 95% intervals. n counts the scored items, and n=8/10 means that two more weren't.", "dim")
     _explain_ranks(summary)
     line(f"Results are in {folder}. Open {files.join(folder, 'report.html')}")

@@ -7,6 +7,7 @@ import pyarrow as pa
 from ragbench.errors import InputError
 from ragbench.metrics.definitions import TaskDescription
 from ragbench.metrics.groups import DETAILS, RETRIEVED_CHUNKS
+from ragbench.metrics.screen_errors import SCREEN_ERRORS
 from ragbench.spool import TEXT_ID
 from ragbench.tasks import BUILT_IN_CHECKS
 from ragbench.types import Check
@@ -29,14 +30,14 @@ _OF_LABELS = {"labelled_by": TEXT, "labels_random": pa.bool_()}
 LABEL_ORIGIN = {"_labelled_by": TEXT, "_label_random": pa.bool_()}
 
 
-def item_schema(tasks: Sequence[TaskDescription], records_chunks: bool = False) -> pa.Schema:
+def item_schema(tasks: Sequence[TaskDescription], records_chunks: bool = False, screens: bool = False) -> pa.Schema:
     """As they are in memory, where long texts are ids in the spool. Every run has the built-in checks' columns."""
     columns = _FIRST | {name: kind for check in BUILT_IN_CHECKS for name, kind in _columns_of(check).items()}
     columns |= _OF_LABELS | ({RETRIEVED_CHUNKS: TEXT_ID} if records_chunks else {})
     # Tasks may share a check's name, and so its columns. Nothing else may share a column with a check.
     owners = {name: check.name for check in BUILT_IN_CHECKS for name in _columns_of(check)}
     for task, check in [(each, check) for each in tasks for check in each.checks]:
-        for name, kind in _columns_of(check).items():
+        for name, kind in _columns_of(check, screens).items():
             if name in columns and owners.get(name) != check.name:
                 raise InputError(
                     f"{task.name}: the check {check.name} needs the column {name}, which is taken. Rename it."
@@ -54,9 +55,9 @@ def item_schema(tasks: Sequence[TaskDescription], records_chunks: bool = False) 
     return pa.schema(columns)
 
 
-def _columns_of(check: Check) -> dict[str, pa.DataType]:
+def _columns_of(check: Check, screens: bool = False) -> dict[str, pa.DataType]:
     kinds = {"": TEXT, "_confidence": NUMBER, "_probabilities": pa.list_(NUMBER), "_judge": TEXT, "_label": TEXT}
-    kinds |= LABEL_ORIGIN
+    kinds |= LABEL_ORIGIN | {f"_{name}": NUMBER for name in SCREEN_ERRORS if screens}
     return {
         f"{check.name}{suffix}": kind for suffix, kind in (kinds | ({"_shown": TEXT_ID} if check.show else {})).items()
     }

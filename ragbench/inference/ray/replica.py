@@ -29,7 +29,7 @@ from ragbench.engines.local import usable_cores
 from ragbench.errors import ModelError, ModelUnavailableError, RagbenchError, describe_bug
 from ragbench.inference.ray.blocks import ANY_BLOCK, WHOLE_BLOCK, Claim
 from ragbench.inference.ray.isolation import IsolatedFunction
-from ragbench.inference.requests import completion_table, pack, unpack
+from ragbench.inference.requests import RESULT, completion_table, pack, unpack
 from ragbench.redaction import hide_in_response, redact, secret_settings, secret_variables
 from ragbench.types import Completion, Prompt
 
@@ -302,8 +302,9 @@ def _alone_on_its_card(launch: Launch) -> AbstractContextManager[object]:
 
 
 def _packed(by_row: dict[int, Completion], runtime: str | None) -> bytes:
-    table = completion_table(list(by_row.values())).append_column("row", pa.array(list(by_row), pa.int64()))
-    return pack(table.append_column("runtime", pa.array([runtime] * len(table), pa.string())))
+    completions = list(by_row.values())
+    reported = [list(by_row), [runtime] * len(by_row), [each.computed_tokens for each in completions]]
+    return pack(pa.table([*completion_table(completions).columns, *reported], schema=RESULT))
 
 
 async def _all_ended(tasks: Collection[asyncio.Task[None]]) -> None:

@@ -21,6 +21,8 @@ ASSUMED_GPUS = 8
 API_MODELS_AT_ONCE = 4
 
 _LARGEST_BLOCK = 4096
+# More requests than this that share a prefix gain little by staying together, and would leave replicas idle.
+_MOST_TOGETHER = 64
 _MOST_REPLICAS = 256
 # Loading another copy of a model isn't worth it for fewer requests.
 _REQUESTS_FOR_A_REPLICA = 32
@@ -66,14 +68,26 @@ def cut_blocks(requests: Requests, pool: Pool, config: ModelConfig) -> list[Rows
     """The rows of each block. Requests that share a prefix stay together, so that the engine computes it once."""
     order = requests.prefix_order()
     bytes_before = np.concatenate([[0], np.cumsum(requests.sizes[order], dtype=np.int64)])
+    cuts = _places_to_cut(requests.prefix[order], min(_MOST_TOGETHER, len(order) // pool.most))
     blocks, start = [], 0
     for end in accumulate(block_sizes(len(order), pool, config)):
         while start < end:
             fitting = int(np.searchsorted(bytes_before, bytes_before[start] + BLOCK_BYTES, side="right")) - 1
-            stop = min(max(fitting, start + 1), end)
+            last_fitting = int(cuts[np.searchsorted(cuts, fitting, side="right") - 1])
+            limit = last_fitting if last_fitting > start else max(fitting, start + 1)
+            stop = min(int(cuts[np.searchsorted(cuts, end)]), limit)
             blocks.append(order[start:stop])
             start = stop
     return blocks
+
+
+def _places_to_cut(prefixes: Rows, most_together: int) -> Rows:
+    """Wherever the prefix changes, and anywhere among more than `most_together` requests that share one."""
+    bounds = np.concatenate([[0], np.flatnonzero(np.diff(prefixes)) + 1, [len(prefixes)]])
+    sizes = np.diff(bounds)
+    allowed = np.append(np.repeat(sizes > most_together, sizes), True)
+    allowed[bounds] = True
+    return np.flatnonzero(allowed)
 
 
 def block_sizes(requests: int, pool: Pool, config: ModelConfig) -> list[int]:
