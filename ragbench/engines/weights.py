@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,12 @@ from ragbench.errors import InputError
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 _MODEL_FILES = (".safetensors", ".bin", ".pt", ".gguf", ".json", ".jinja", ".model", ".txt", ".py")
+_SMALL_FILES = (".json", ".jinja", ".model", ".txt", ".py", ".tiktoken")
+# Options of vLLM and Transformers that change which files are loaded, or where they are kept.
+_OWN_WAY_OF_LOADING = {
+    *("download_dir", "load_format", "config_format", "hf_token"),
+    *("cache_dir", "variant", "subfolder", "gguf_file", "use_safetensors", "token"),
+}
 _ONLY_ON_WORKERS = (
     "Check the path. If only the workers have it, set version to any name for these weights, such as version: v1, "
     "since the driver can't read them to tell them from others."
@@ -65,6 +72,33 @@ def locate_weights(model: str, revision: str | None) -> tuple[str, str | None]:
     if snapshot and _has_weights(snapshot) and _has_tokenizer(snapshot) and _has_optional_files(model, snapshot):
         return str(snapshot), None
     return model, revision
+
+
+def is_from_the_hub(config: ModelConfig) -> bool:
+    """Whether its engine would load the hub's usual files, from the usual cache."""
+    is_a_name = bool(_HUB_NAME.fullmatch(config.model)) and not Path(config.model).expanduser().is_dir()
+    return is_a_name and _OWN_WAY_OF_LOADING.isdisjoint(config.options)
+
+
+def download_weights(model: str, revision: str | None, engine: str, share_of_disk: float) -> int:
+    """Fetch what this engine will load, unless the disk would then be fuller than that. Returns the bytes fetched."""
+    from huggingface_hub import snapshot_download
+
+    if locate_weights(model, revision)[0] != model:
+        return 0
+    files = {each.filename: each for each in snapshot_download(model, revision=revision, dry_run=True)}
+    small = [name for name in files if "/" not in name and (name.endswith(_SMALL_FILES) or "tokenizer.model" in name)]
+    snapshot = Path(snapshot_download(model, revision=revision, allow_patterns=small))
+    # As in `_has_weights`: a repository may hold the same weights in several formats.
+    formats = [_MISTRAL] * (engine == "vllm") + [_SAFETENSORS, _PICKLED]
+    listed = (_shards(snapshot, each) or [each] for each in formats)
+    weights = next((names for names in listed if files.keys() >= set(names)), [])
+    size = sum(files[name].file_size or 0 for name in weights if files[name].will_download)
+    disk = shutil.disk_usage(snapshot)
+    if not size or disk.free - size < (1 - share_of_disk) * disk.total:
+        return 0
+    snapshot_download(model, revision=revision, allow_patterns=weights)
+    return size
 
 
 def _cached_snapshot(model: str, revision: str | None) -> Path | None:

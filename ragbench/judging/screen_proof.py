@@ -27,8 +27,9 @@ _USUAL_ERRORS = 0.03
 # Each part gets at least so many of the second sample, and needs so many that the screen is confident of.
 _SAMPLE_OF_A_PART, _LEAST_OF_A_PART = 25, 10
 # The judge must take the requests that the screen is least sure of in any case. Asking it early lets the screen learn
-# from them. They are looked for among a bounded number, in a few rounds.
-_POOL, _ROUNDS, _SHARE_A_ROUND, _UNSURE = 20_000, 3, 0.1, 0.85
+# from them. Each round takes a share of a bounded pool, until the screen's errors on it are under so many times the
+# allowed share.
+_POOL, _ROUNDS, _SHARE_A_ROUND, _STILL_UNSURE = 20_000, 8, 0.05, 6
 _THRESHOLDS = 40
 # The places among the thresholds at which testing starts, each with its share of the risk. Higher thresholds leave so
 # small a sample that one error would fail it.
@@ -75,28 +76,32 @@ def try_screen(
 
     `parts` is a sparse matrix that says which parts, such as systems, each request belongs to.
     """
-    count = parts.shape[0]
+    count, allowed = parts.shape[0], 1 - agreement
     asked = np.arange(first := round(_FIT_SAMPLE * math.sqrt(count)))
     choices = yield asked
     pool = features(np.arange(min(count, first + _POOL)))
     model = ScreenModel(pool.take(asked), choices)
     for _ in range(_ROUNDS):
-        confidence = model.predict(pool)[1]
+        predicted, confidence = model.predict(pool)
         confidence[asked] = np.inf
-        least_sure = np.argsort(confidence, kind="stable")[: int(_SHARE_A_ROUND * len(confidence))]
-        if not len(unsure := least_sure[confidence[least_sure] < _UNSURE]):
-            break
-        asked, choices = np.append(asked, unsure), np.append(choices, (yield unsure))
+        unsure = np.argsort(confidence, kind="stable")[: int(_SHARE_A_ROUND * len(confidence))]
+        truth = yield unsure
+        asked, choices = np.append(asked, unsure), np.append(choices, truth)
         model = ScreenModel(pool.take(asked), choices)
+        if np.mean(predicted[unsure] != truth) < _STILL_UNSURE * allowed:
+            break
     del pool
     rest = np.setdiff1d(np.arange(count), asked)
-    size = round(_PROOF_SAMPLE * math.sqrt(count) * _USUAL_ERRORS / (1 - agreement))
+    size = round(_PROOF_SAMPLE * math.sqrt(count) * _USUAL_ERRORS / allowed)
+    # With no more than that left, there would be nothing to decide.
+    if size >= len(rest):
+        return Trial(first, len(asked) - first, None)
     sample, uniform = _second_sample(rest, size, parts)
     truth = yield sample
     predicted, confidence = _predict(model, sample, features)
     wrong = predicted != truth
     unseen = (len(rest) - len(sample)) / uniform.sum()
-    found = _lowest_threshold(confidence, wrong, uniform, parts[sample], unseen, 1 - agreement)
+    found = _lowest_threshold(confidence, wrong, uniform, parts[sample], unseen, allowed)
     proof = None
     if found:
         threshold, barred = found

@@ -14,6 +14,9 @@ Integers = NDArray[np.intp]
 
 Z = NormalDist().inv_cdf(0.975)
 RESAMPLES = 1000
+# More questions than this are resampled in so many random bundles. That gives the same interval, within the
+# bootstrap's own noise, and bounds the memory of the draws.
+_MOST_ROWS = 8000
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,8 @@ def by_question(columns: Floats, questions: Integers) -> Floats:
 
 def bootstrap(sums: Floats, statistic: Callable[[Floats], Floats]) -> Estimate:
     """A statistic of the columns' totals, with no interval if resampling the rows never changes it."""
+    if len(sums) > _MOST_ROWS:
+        sums = by_question(sums, np.random.default_rng(0).permutation(len(sums)) % _MOST_ROWS)
     with np.errstate(divide="ignore", invalid="ignore"):
         value = float(statistic(sums.sum(axis=0)))
         resampled = statistic((_weights(len(sums)) @ sums.astype(np.float32)).astype(np.float64))
@@ -80,7 +85,7 @@ def weighted_sum(parts: list[tuple[float, Estimate]]) -> Estimate:
     return Estimate(value, value - math.sqrt(below), value + math.sqrt(above))
 
 
-@lru_cache(maxsize=24)
+@lru_cache(maxsize=16)
 def _weights(count: int) -> NDArray[np.float32]:
     """How often each row is drawn in each resample. Figures with the same number of questions share the draws."""
     random = np.random.default_rng(0)

@@ -59,6 +59,8 @@ class Answering:
                     to_run.append((system, found))
                 else:
                     yield from self._run(system, found)
+        for judge in self._plan.judges.in_turn if to_run else ():
+            self._client.connect().expect(judge)
         yield from _side_by_side(to_run, self._run, self._client)
 
     def stored_responses(self, system: System) -> list[SystemResponses]:

@@ -25,7 +25,7 @@ class Measured:
     # Of the largest process, which in a run is the driver.
     peak_gib: float
     output: str
-    # Of the process itself. Ray's processes, and so an engine, are not counted.
+    # With those of the processes that it waited for, such as an embedded Ray's own, but not Ray's workers.
     cpu_seconds: float
 
 

@@ -1,9 +1,12 @@
 """ragbench on real vLLM, against the original FreshEval's shape, the bare engine and ray.data.llm."""
 
+import argparse
 import json
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +15,16 @@ from ragbench.config import load_config
 from ragbench.inference.client import InferenceClient
 from ragbench.pipeline.answer import Answering
 from ragbench.plan import load_plan
-from scripts.benchmarks.measuring import measure, parser, run_ragbench, show, show_ratio
+from scripts.benchmarks.measuring import (
+    add_engine_options,
+    logging_to,
+    measure,
+    parser,
+    read_log,
+    run_ragbench,
+    show,
+    show_ratio,
+)
 
 COLUMNS = ["llama7b_response", "llama13b_response", "GPT4_response"]
 
@@ -48,11 +60,16 @@ def run_peer(side: str, judge: dict[str, Any], messages: list[str]) -> tuple[flo
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    options.add_argument("--options", type=json.loads, default={"max_model_len": 4096}, help="vLLM's, as JSON")
-    options.add_argument("--questions", type=int, default=32, help="each has three responses; use 600 on a GPU")
+    add_engine_options(options)
+    options.add_argument("--questions", type=int, default=200, help="each has three responses; use 600 on a GPU")
     arguments = options.parse_args()
-    judge = {"engine": "vllm", "model": arguments.model, "options": arguments.options, "replicas": 1}
+    with tempfile.TemporaryDirectory() as folder:
+        compare(arguments, Path(folder, "engine.log"))
+
+
+def compare(arguments: argparse.Namespace, log: Path) -> None:
+    settings = {"max_model_len": 4096} | arguments.options
+    judge = logging_to(log, {"engine": "vllm", "model": arguments.model, "options": settings, "replicas": 1})
     configs = {
         mode: freshqa_config(arguments.data, limit, judge | {"mode": mode})
         for mode, limit in {"direct": arguments.questions, "reasoned": arguments.questions // 2}.items()
@@ -60,32 +77,51 @@ def main() -> None:
     work = {mode: messages_of(config) for mode, config in configs.items()}
     found: dict[str, list[float]] = defaultdict(list)
 
-    def bare(mode: str) -> None:
-        for name, figure in run_peer(mode, judge, work[mode])[1].items():
-            found[name].append(figure)
+    def record(side: str, figures: dict[str, float]) -> None:
+        for name, figure in figures.items():
+            found[f"{side}, {name}"].append(figure)
+        print(side, {name: round(figure, 3) for name, figure in figures.items()}, flush=True)
 
-    def ours(mode: str) -> None:
-        measured, run = run_ragbench(configs[mode])
-        assert run["model_calls"] == len(work[mode])
-        seconds = run["stage_times"]["load"] + run["models"][0]["busy_s"] + run["stage_times"]["reduce"]
-        found[f"ragbench {mode}, items a second"].append(len(work[mode]) / seconds)
-        found[f"ragbench {mode}, seconds in all"].append(measured.seconds)
+    def peer(side: str, mode: str) -> None:
+        seconds, figures = run_peer(side, judge, work[mode])
+        engine = read_log(log)
+        record(side, figures | {"seconds in all": seconds, "tokens computed": engine.prompt_tokens})
 
+    def ours(name: str, mode: str, release: Path | None = None) -> None:
+        config = configs[mode]
+        if release:
+            # The first release has no self-test to skip.
+            config = config | {"judge": judge | {"mode": mode}}
+        measured, run = run_ragbench(config, release=release)
+        engine, times = read_log(log), run["stage_times"]
+        seconds = times["load"] + run["models"][0]["busy_s"] + times["reduce"]
+        figures = {
+            "requests": run["model_calls"],
+            "items a second": run["model_calls"] / seconds,
+            "seconds in all": measured.seconds,
+            "tokens computed": engine.prompt_tokens,
+            "the driver's CPU seconds": measured.cpu_seconds,
+            "engine busy once loaded": engine.busy_s / engine.span_s,
+            "engine busy in all": engine.busy_s / measured.seconds,
+        }
+        record(f"{name} {mode}", figures)
+
+    sides: list[Callable[[], None]] = [partial(peer, "notebook", "direct"), partial(peer, "ray.data.llm", "direct")]
+    for mode in configs:
+        sides += [partial(ours, "ragbench", mode), partial(peer, mode, mode)]
+        sides += [partial(ours, "the release", mode, arguments.release)] if arguments.release else []
     for repeat in range(arguments.repeats):
-        found["ray.data.llm direct, seconds in all"].append(run_peer("ray", judge, work["direct"])[0])
-        for mode in configs:
-            # The sides take turns to go first, so that a drift in the machine's speed favours neither.
-            for side in (bare, ours) if repeat % 2 else (ours, bare):
-                side(mode)
-        print({name: round(values[-1], 3) for name, values in found.items()}, flush=True)
-    print(f"{arguments.model}: {len(work['direct'])} direct and {len(work['reasoned'])} reasoned requests")
+        # The order is reversed each time, so that a drift in the machine's speed favours no side.
+        for side in sides[:: -1 if repeat % 2 else 1]:
+            side()
     for name, values in found.items():
         show(name, values)
+    speed, seconds = "items a second", "seconds in all"
     for name, (top, bottom) in {
-        "direct over the original's shape": ("ragbench direct, items a second", "original, items a second"),
-        "direct over the bare engine": ("ragbench direct, items a second", "bare direct, items a second"),
-        "reasoned over the bare engine": ("ragbench reasoned, items a second", "bare reasoned, items a second"),
-        "ray.data.llm's time over ours": ("ray.data.llm direct, seconds in all", "ragbench direct, seconds in all"),
+        "direct over the notebook's settings": (f"ragbench direct, {speed}", f"notebook, {speed}"),
+        "direct over the bare engine": (f"ragbench direct, {speed}", f"direct, {speed}"),
+        "reasoned over the bare engine": (f"ragbench reasoned, {speed}", f"reasoned, {speed}"),
+        "ray.data.llm's time over ours": (f"ray.data.llm, {seconds}", f"ragbench direct, {seconds}"),
     }.items():
         show_ratio(name, found[top], found[bottom])
 

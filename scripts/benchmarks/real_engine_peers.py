@@ -21,7 +21,7 @@ from ragbench.tasks.prompting import load_prompt
 
 PROMPT = load_prompt("fresheval", CORRECTNESS)[None]
 ORIGINAL_RUBRIC_TOKENS, ORIGINAL_TOKENS_OUT, ORIGINAL_AT_ONCE = 2340, 64, 4
-ORIGINAL_ONE_IN = 8
+ORIGINAL_ONE_IN = 16
 
 
 def bare(launch: Launch, mode: Literal["direct", "reasoned"], messages: list[str]) -> dict[str, float]:
@@ -41,17 +41,19 @@ def bare(launch: Launch, mode: Literal["direct", "reasoned"], messages: list[str
         if remaining:
             triples = zip(decodings, steps, outputs, strict=True)
             steps = [each.send(read_output(step, output.outputs[0])) for each, step, output in triples]
-    figures = {f"bare {mode}, items a second": len(steps) / (time.perf_counter() - start)}
-    return figures | original(llm, tokens, messages) if mode == "direct" else figures
+    return {"items a second": len(steps) / (time.perf_counter() - start)}
 
 
-def original(llm: Any, tokens: Tokens, messages: list[str]) -> dict[str, float]:
+def notebook(launch: Launch, messages: list[str]) -> dict[str, float]:
     """Our rubric, repeated to the original's length and already in the cache.
 
     This side is slow, so it gets the middle item of every few by length, which keeps their mean length.
     """
-    from vllm import SamplingParams
+    settings = prepare(launch)
+    from vllm import LLM, SamplingParams
 
+    llm = LLM(**settings)
+    tokens = Tokens(llm.get_tokenizer(), thinking=False)
     before, after, _ = tokens.frame(PROMPT)
     rubric = (before * 20)[-ORIGINAL_RUBRIC_TOKENS:]
     items = sorted(map(tokens.encode_literally, messages), key=len)
@@ -65,11 +67,11 @@ def original(llm: Any, tokens: Tokens, messages: list[str]) -> dict[str, float]:
     for first in range(0, count, ORIGINAL_AT_ONCE):
         llm.generate(prompts[first : first + ORIGINAL_AT_ONCE], sampling, use_tqdm=False)
     return {
-        "original, items a second": count / (time.perf_counter() - start),
-        "original, items": count,
-        "original, tokens in an item": fmean(map(len, sample)),
-        "direct, tokens in an item": fmean(map(len, items)),
-        "direct, tokens in the rubric": len(before),
+        "items a second": count / (time.perf_counter() - start),
+        "items": count,
+        "tokens in an item": fmean(map(len, sample)),
+        "tokens in an item of all": fmean(map(len, items)),
+        "tokens in our rubric": len(before),
     }
 
 
@@ -122,5 +124,6 @@ if __name__ == "__main__":
     job = json.loads(path.read_text())
     os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))
     started = Launch(ModelConfig(**job["judge"]), on_gpu=not vllm_runs_on_cpu())
-    taken = ray_data_llm(started, job["messages"]) if side == "ray" else bare(started, side, job["messages"])
+    peer = {"ray.data.llm": ray_data_llm, "notebook": notebook}.get(side)
+    taken = peer(started, job["messages"]) if peer else bare(started, side, job["messages"])
     path.with_suffix(".out").write_text(json.dumps(taken))

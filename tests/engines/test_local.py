@@ -146,6 +146,15 @@ def test_both_engines_give_the_same_answer_support_and_confidence(engines):
 
 
 @pytest.mark.parametrize("name", ["vllm", "transformers"])
+def test_a_shared_beginning_is_computed_once_for_both_steps_and_is_counted_so(engines, name):
+    texts = [
+        f"[0] {name}\n{'It rained all day. ' * 60}\n\nQuestion: {each}" for each in ("Did it rain?", "Was it dry?")
+    ]
+    first, second = complete(engines[name], system_prompt("oracle", None), texts)
+    assert 300 < first.computed_tokens < first.prompt_tokens + 64 and 0 < second.computed_tokens < 100
+
+
+@pytest.mark.parametrize("name", ["vllm", "transformers"])
 def test_nothing_is_cut_short_silently(engines, name):
     too_long, fine = complete(engines[name], DIRECT, [show_response("word " * 1000), ITEMS[0]])
     (cut_off,) = complete(engines[name], Prompt("text"), ["Write a long essay on the history of Rome."])

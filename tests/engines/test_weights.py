@@ -10,7 +10,7 @@ import huggingface_hub
 import pytest
 
 from ragbench.config import ModelConfig
-from ragbench.engines.weights import locate_weights, pin_weights
+from ragbench.engines.weights import download_weights, is_from_the_hub, locate_weights, pin_weights
 from ragbench.errors import InputError
 from tests.support.data import ROOT
 from tests.support.hub import COMMIT, NAME, stand_in_hub
@@ -192,3 +192,27 @@ def test_a_half_copied_folder_is_refused_with_a_shard_that_it_lacks(tmp_path):
 )
 def test_a_folder_has_the_fingerprint_that_the_first_release_gave_it(tmp_path, files, without, released):
     assert pin(write(tmp_path, {name: text for name, text in files.items() if name not in without})) == released
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_weights_that_are_fetched_ahead_are_whole_and_are_fetched_once(hub, layout):
+    hub.files = LAYOUTS[layout] | {"onnx/model.onnx": "another copy", "onnx/config.json": "{  }"}
+    assert download_weights(NAME, COMMIT, "vllm", 1) > 0
+    assert set(hub.fetched) <= set(LAYOUTS[layout]) and locate_weights(NAME, COMMIT)[1] is None
+    hub.requests.clear()
+    assert download_weights(NAME, COMMIT, "vllm", 1) == 0 and hub.requests == []
+
+
+@pytest.mark.parametrize(("engine", "weights"), [("vllm", CONSOLIDATED), ("transformers", SINGLE)])
+def test_only_the_format_that_the_engine_loads_is_fetched_ahead(hub, engine, weights):
+    hub.files = SMALL | SINGLE | MISTRAL | CONSOLIDATED | {"pytorch_model.bin": "older weights"}
+    download_weights(NAME, COMMIT, engine, 1)
+    assert [name for name in hub.fetched if not name.endswith(".json")] == list(weights)
+
+
+def test_nothing_is_fetched_ahead_onto_a_full_disk_or_for_a_model_that_is_kept_elsewhere(hub, tmp_path):
+    hub.files = SMALL | SINGLE
+    assert download_weights(NAME, COMMIT, "vllm", share_of_disk=0) == 0 and "model.safetensors" not in hub.fetched
+    assert is_from_the_hub(ModelConfig(model=NAME))
+    assert not is_from_the_hub(ModelConfig(model=NAME, options={"download_dir": "/weights"}))
+    assert not is_from_the_hub(ModelConfig(model=str(tmp_path)))

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import astuple
 
 import numpy as np
@@ -84,3 +85,13 @@ def test_f1_is_a_symmetric_fraction_that_an_alias_never_lowers(response, gold, a
     found = answer_f1(response, [gold], musique=musique)
     assert 0 <= found == answer_f1(gold, [response], musique=musique) <= 1
     assert answer_f1(response, [alias, gold], musique=musique) >= found
+
+
+def test_very_many_questions_get_the_interval_that_theory_gives_in_bounded_memory():
+    scores = np.random.default_rng(1).random(90_000)
+    tracemalloc.start()
+    found = [intervals.mean(scores[:count], np.arange(count)) for count in (90_000, 80_000, 70_000)][0]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.value == pytest.approx(scores.mean()) and peak < 64 << 20
+    assert found.high - found.low == pytest.approx(2 * 1.96 * scores.std() / 300, rel=0.1)

@@ -14,6 +14,7 @@ from ragbench.inference.ray.cluster import Cluster
 from ragbench.inference.ray.coordinator import Update
 from ragbench.inference.ray.execution import Execution
 from ragbench.inference.ray.pool import Allowance
+from ragbench.inference.ray.prefetch import Prefetcher
 from ragbench.inference.ray.sizing import API_MODELS_AT_ONCE, ASSUMED_GPUS, Pool, size_pool, useful_replicas
 from ragbench.inference.ray.turns import Capacity, Share, Turns
 from ragbench.inference.requests import Requests
@@ -40,6 +41,7 @@ class Scheduler:
         self._turns = Turns()
         self._gpus_last_used = 0.0
         self._stopping = False
+        self._prefetcher = Prefetcher(self._nodes_for, lambda model: environment_for(model.config, self._variables))
 
     @property
     def is_embedded(self) -> bool:
@@ -83,6 +85,10 @@ class Scheduler:
             else:
                 self._turns.end(execution, share)
 
+    def expect(self, model: Model) -> None:
+        """It will run in a later stage, so its weights may be fetched meanwhile."""
+        self._prefetcher.expect(model, later=True)
+
     def runtimes(self, model: Model) -> set[str]:
         """What `engine: auto` would run the model with on this cluster. It loads nothing, and waits for no GPU."""
         config = model.config
@@ -102,6 +108,7 @@ class Scheduler:
     def close(self) -> None:
         self.stop()
         try:
+            self._prefetcher.close()
             self.release()
         finally:
             self._cluster.close()
@@ -127,12 +134,17 @@ class Scheduler:
             share = Share("gpus", pool.first, pool.gpus, pool.accelerator_type, pool.most)
         else:
             share = Share("cpu" if is_local(model.config) else "process")
-        self._wait_for_turn(share)
+        self._wait_for_turn(model, share)
+        self._prefetcher.skip(model)
         try:
             return Execution(model, pool, environment), share
         except BaseException:
             self._turns.give_back(share)
             raise
+
+    def _nodes_for(self, model: Model) -> list[str]:
+        """Those that could take one of its replicas."""
+        return [node for node, places in self._hardware().room(self._size(model, 1, 1)).by_node.items() if places]
 
     def _node_for(self, model: Model, pool: Pool, environment: Environment) -> str | None:
         """An API or a function runs beside the driver, whose `localhost` it then shares, unless it needs more nodes."""
@@ -144,7 +156,7 @@ class Scheduler:
         warn(f"{model}: the driver's node lacks the GPUs that it needs, so to it, localhost is another node.")
         return None
 
-    def _wait_for_turn(self, share: Share) -> None:
+    def _wait_for_turn(self, model: Model, share: Share) -> None:
         with self._turns.waiting(share):
             while True:
                 now, at_most = self._capacity(share)
@@ -154,6 +166,7 @@ class Scheduler:
                 if self._turns.take(share, at_most, _POLL_S):
                     return
                 self._check_stopping()
+                self._prefetcher.expect(model)
 
     def _capacity(self, share: Share) -> tuple[Capacity, Capacity]:
         """Now, and once the cluster has grown."""
@@ -190,6 +203,8 @@ class Scheduler:
             allowance = Allowance(share.replicas if pool.gpus else pool.most, self._hardware().room(pool))
             update = execution.update(_POLL_S, allowance)
             self._check_stopping()
+            if update.loaded:
+                self._prefetcher.begin()
             now = time.monotonic()
             if pool.gpus and now - began > _GROW_AFTER_S and not (update.finished or update.error):
                 self._resize(model, requests, share, update, keep_loaded)

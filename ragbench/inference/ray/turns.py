@@ -28,6 +28,10 @@ class Share:
     # How many replicas the model has work for.
     wanted: int = 1
 
+    @property
+    def needs(self) -> Hashable:
+        return self.resource, self.replicas, self.size, self.accelerator_type
+
     def competes_with(self, other: "Share") -> bool:
         types = {self.accelerator_type, other.accelerator_type} - {None}
         return other is not self and other.resource == self.resource and len(types) < 2
@@ -58,11 +62,20 @@ class Turns:
         finally:
             with self._changed:
                 self._waiting.remove(share)
+                self._changed.notify_all()
 
     def take(self, share: Share, capacity: Capacity, wait_s: float) -> bool:
-        """Take the share if it fits within so many seconds."""
+        """Take the share if it fits within so many seconds.
+
+        Of models that want the same, the one that has waited longest goes first, as its weights were fetched first.
+        """
+
+        def is_next() -> bool:
+            alike = (each for each in self._waiting if each.needs == share.needs)
+            return next(alike, share) is share and self.fits(share, capacity)
+
         with self._changed:
-            if taken := self._changed.wait_for(lambda: self.fits(share, capacity), wait_s):
+            if taken := self._changed.wait_for(is_next, wait_s):
                 self._held.append(share)
             return taken
 

@@ -17,6 +17,7 @@ class Questions:
 
     def __init__(self, numbers, reply="text", size=20):
         self.numbers, self.prompts, self.reads = list(numbers), (Prompt(reply),), []
+        self.prefix = np.arange(len(self.numbers))
         self.sizes = np.broadcast_to(size, len(self.numbers))
 
     def __len__(self):

@@ -2,9 +2,11 @@
 
 import os
 import signal
+from collections import Counter
 from contextlib import closing
 
 import psutil
+import numpy as np
 import pytest
 
 from ragbench.config import SystemConfig
@@ -112,6 +114,16 @@ def test_a_failure_to_read_the_text_is_raised(scheduler, log, monkeypatch):
     monkeypatch.setattr(Questions, "read", read)
     with pytest.raises(OSError, match="the disk is gone"):
         call(scheduler, standin(log), Questions(range(4)), keep=False)
+
+
+@pytest.mark.parametrize("size", [100, 30_000])
+def test_requests_that_share_a_prefix_stay_in_one_block_unless_they_are_very_many(size):
+    requests = Questions(range(3000), size=size)
+    requests.prefix = np.maximum(requests.prefix, 1500) // 15
+    blocks = cut_blocks(requests, Pool(1, 0, 1, 8, 8), SystemConfig(model="m"))
+    blocks_of = Counter(prefix for block in blocks for prefix in set(requests.prefix[block].tolist()))
+    assert blocks_of.pop(100) >= 8 and set(blocks_of.values()) == {1}
+    assert all(requests.sizes[block].sum() <= BLOCK_BYTES for block in blocks)
 
 
 @pytest.mark.parametrize("sizes", [[20_000] * 5000, [10, 3 * BLOCK_BYTES, 10, 0, BLOCK_BYTES] * 40, [0]])
