@@ -17,6 +17,7 @@ from ragbench.judging.calibration import load_calibrations
 from ragbench.judging.deciders import by_rule
 from ragbench.judging.labelling import Labelling
 from ragbench.judging.prompt_versions import follow_the_store
+from ragbench.judging.screen_store import ScreenStore
 from ragbench.judging.self_test import cases_to_put
 from ragbench.judging.verdicts import Verdicts
 from ragbench.pipeline.answer import Answering
@@ -34,7 +35,7 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
     plan = load_plan(config)
     # A run makes these checks too before it loads a model.
     Labelling(plan)
-    load_calibrations(plan)
+    calibrations = load_calibrations(plan)
     notes = _notes_on_read_only(config)
     if problems := [system.problem for system in plan.systems if system.problem]:
         raise InputError("\n".join(problems))
@@ -45,6 +46,10 @@ def estimate_work(config: Config, *, retry_failed: bool) -> dict[str, Any]:
         waiting = JudgeRequests(plan, answering, client)
         for model in plan.judges.in_turn:
             known, to_come = waiting.of(model)
+            if config.judge.screen:
+                store = ScreenStore(client, model, config.judge, calibrations)
+                screened = store.read(known, client.look_up(model, known))[0]
+                known = known.take(np.setdiff1d(np.arange(len(known)), screened))
             work = work_of(client, model, known, to_come)
             if len(cases := cases_to_put(plan, model, np.concatenate([known.prompt, to_come.prompt]), work["to_make"])):
                 notes.append(f"{model}: its requests include {len(cases)} cases of the self-test.")
@@ -119,7 +124,7 @@ def _judging_notes(plan: Plan, config: JudgeConfig, work: list[dict[str, Any]], 
             notes.append("An awaited response counts as one sentence. Each further one takes a request of its own.")
     if config.mode == "cascade" or config.explain != "none":
         notes.append("The judge's second pass, for a cascade or explanations, depends on its first and is not counted.")
-    if config.screen:
+    if config.screen and any(each["to_make"] for each in work):
         notes.append("The screen may save many of the judge's requests. Only its samples can tell, so all are counted.")
     if passing := [check for check in plan.judges.own if plan.judges.of_check(check)[1:]]:
         notes.append(f"{plan.judges.main} also takes the {' and '.join(passing)} items that are left undecided.")

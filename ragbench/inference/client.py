@@ -210,9 +210,13 @@ class InferenceClient:
         found = self.look_up(model, requests)
         new = found.first[found.lacking]
         failures = completion_table([Completion(failure="no_verdict", error=errors[row]) for row in new])
-        if len(new) and engine_name(model.config) == "auto":
-            failures = failures.append_column("runtime", pa.repeat(min(self.runtimes(model)), len(new)))
-        self._store.append(model.identity, requests.keys.take(new), failures, model.limits)
+        self.store(model, requests.take(new), failures)
+
+    def store(self, model: Model, requests: Requests, completions: pa.Table) -> None:
+        """Store results that no replica gave, as if this model had."""
+        if len(requests) and engine_name(model.config) == "auto":
+            completions = completions.append_column("runtime", pa.repeat(min(self.runtimes(model)), len(requests)))
+        self._store.append(model.identity, requests.keys, completions, model.limits)
 
     def _follow(
         self, model: Model, updates: "Generator[Update, None, None]", arrivals: "_Arrivals", count: int, upcoming: int

@@ -17,6 +17,7 @@ from ragbench.inference.requests import Requests, Rows
 from ragbench.judging.calibration import OFFSETS, Calibrations, add_offsets, calibrate, check_runtime, save_calibrations
 from ragbench.judging.cascade import uncertain_rows
 from ragbench.judging.prompt_versions import follow_the_store
+from ragbench.judging.screen_store import ScreenStore
 from ragbench.judging.self_test import Score, SelfTest, calls_the_model
 from ragbench.judging.verdicts import Verdicts
 from ragbench.metrics.groups import Mask
@@ -137,7 +138,8 @@ class _Models:
             # scikit-learn takes a second to import, which a run with no screen is spared.
             from ragbench.judging.screening import Screening
 
-            screening = Screening(self._plan, verdicts, model, rows, requests, found)
+            store = ScreenStore(self._client, model, self._config, self._saved)
+            screening = Screening(self._plan, verdicts, model, store, rows, requests, found)
             stopped = self._by_screen(screening, model, verdicts)
             left = screening.left_for_the_judge()
             requests = self._judges.as_asked(model, verdicts.requests(left))
@@ -160,6 +162,7 @@ class _Models:
     def _by_screen(self, screening: "Screening", model: Model, verdicts: Verdicts) -> ModelError | None:
         """The judge takes the screen's samples, and the screen what they prove. Why the judge stopped, if it did."""
         while len(rows := screening.wanted()):
+            say(f"{model}: a sample for the screen comes first")
             requests = self._judges.as_asked(model, verdicts.requests(rows))
             completed = self._client.complete(model, requests, keep_loaded=True)
             self._record_first(verdicts, rows, completed, model)

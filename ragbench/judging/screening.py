@@ -1,7 +1,7 @@
 """The screen in a run: it picks the rows of its samples for the judge, and then decides those that they prove.
 
-Samples are drawn by the requests' keys, whether they are stored or not. So a repeat draws the same ones, fits the same
-screen, and makes no call.
+It is fitted and proved on the requests that the store lacks, since those are what it will decide. Stored ones, such as
+last week's systems', would vouch for a new system that they say nothing about.
 """
 
 from collections.abc import Generator, Iterator
@@ -17,8 +17,9 @@ from ragbench.inference.models import Model
 from ragbench.inference.requests import Requests, Rows
 from ragbench.judging.screen_model import NO_VERDICT, Features, features_of
 from ragbench.judging.screen_proof import LEAST_REQUESTS, Proof, Trial, try_screen
+from ragbench.judging.screen_store import Screened, ScreenStore
 from ragbench.judging.verdicts import Verdicts
-from ragbench.metrics.groups import Mask, choice_indexes
+from ragbench.metrics.groups import choice_indexes
 from ragbench.metrics.intervals import Floats, Integers, wilson
 from ragbench.metrics.screen_errors import SCREEN, SCREEN_ERRORS, ScreenRecord
 from ragbench.plan import Plan
@@ -29,21 +30,34 @@ class Screening:
     """One judge's screens: one for each check and prompt that it is the first to decide. They sample together."""
 
     def __init__(
-        self, plan: Plan, verdicts: Verdicts, model: Model, rows: Rows, requests: Requests, found: Lookup
+        self,
+        plan: Plan,
+        verdicts: Verdicts,
+        model: Model,
+        store: ScreenStore,
+        rows: Rows,
+        requests: Requests,
+        found: Lookup,
     ) -> None:
-        """`rows` are the judge's open ones, with their requests, and what the store has of those."""
+        """`rows` are the judge's open ones, with their requests, and what the store has of the judge's on those."""
         assert plan.config.judge and plan.config.judge.screen
         config, uses = plan.config.judge.screen, plan.prompts.uses
+        self._verdicts, self._store, self._rows, self._requests = verdicts, store, rows, requests
         self._left = np.zeros(len(verdicts), dtype=bool)
         self._left[rows] = True
-        draws = _draws(requests.keys, config.seed)
         is_first = plan.judges.prompts_of(model, as_first=True)
+        reused, earlier = store.read(requests, found, is_first[requests.prompt])
+        self._give(rows[reused], earlier)
+        to_make = (found.stored_row[found.distinct] < 0) & self._left[rows]
+        draws = _draws(requests.keys, config.seed)
         self._screens = []
         for source in dict.fromkeys(uses[at].source for at in np.unique(requests.prompt) if is_first[at]):
             own = np.array([use.source == source for use in uses])[requests.prompt]
-            stored = found.stored_row[found.distinct[own]] >= 0
-            population = _Population(plan, verdicts, source, rows[own], draws[own], stored)
-            self._screens.append(_Screen(population, model.title, config.agreement))
+            count, decided = (len(np.unique(draws[each])) for each in (own, reused[own[reused]]))
+            record = ScreenRecord(source.check.name, source.name, model.title, count, decided=decided, stored=decided)
+            population = _Population(plan, verdicts, source, rows[own & to_make], draws[own & to_make])
+            record = _with_lowest_agreement(record, earlier.numbers[own[reused]])
+            self._screens.append(_Screen(population, record, config.agreement))
 
     def wanted(self) -> Rows:
         """The rows that the judge is to take next. None are left once the samples are complete."""
@@ -58,12 +72,28 @@ class Screening:
 
     def decide(self) -> Iterator[ScreenRecord]:
         for screen in self._screens:
-            rows, record = screen.decide()
-            self._left[rows] = False
-            yield record
+            if decided := screen.decide():
+                rows, screened = decided
+                self._store.write(self._requests.take(np.searchsorted(self._rows, rows)), screened)
+                self._give(rows, screened)
+            yield replace(screen.record, reason=None) if screen.record.decided else screen.record
 
     def left_for_the_judge(self) -> Rows:
         return np.flatnonzero(self._left)
+
+    def _give(self, rows: Rows, screened: Screened) -> None:
+        numbers = dict(zip(("confidence", *SCREEN_ERRORS), screened.numbers.T, strict=False))
+        self._verdicts.update(rows, open=False, decided_by=SCREEN, verdict=screened.verdicts, **numbers)
+        self._left[rows] = False
+
+
+def _with_lowest_agreement(record: ScreenRecord, numbers: Floats) -> ScreenRecord:
+    """Stored verdicts may come from several screens, each with a sample of its own."""
+    for wrong, seen in np.unique(numbers[:, -2:], axis=0).tolist():
+        agreement = wilson(1 - wrong / seen, seen)
+        if (agreement.low or 0) < (record.agreement.low or 1):
+            record = replace(record, agreement=agreement, measured_on=int(seen))
+    return record
 
 
 def _draws(keys: pa.Array, seed: int) -> Integers:
@@ -73,14 +103,12 @@ def _draws(keys: pa.Array, seed: int) -> Integers:
 
 
 class _Population:
-    """The distinct requests of one check and prompt, numbered in the order of their draws."""
+    """The distinct requests to make for one check and prompt, numbered in the order of their draws."""
 
-    def __init__(
-        self, plan: Plan, verdicts: Verdicts, source: Source, rows: Rows, draws: Integers, stored: Mask
-    ) -> None:
+    def __init__(self, plan: Plan, verdicts: Verdicts, source: Source, rows: Rows, draws: Integers) -> None:
         self.verdicts, self.source, self.rows = verdicts, source, rows
         _, first, self.request_of_row = np.unique(draws, return_index=True, return_inverse=True)
-        self.first_row, self.stored = rows[first], stored[first]
+        self.first_row = rows[first]
         categories = [use.category for use in plan.prompts.uses]
         with_parts = [None, *sorted(set(filter(None, categories)))]
         self._rubric_of_prompt = np.array([with_parts.index(each) for each in categories])
@@ -103,7 +131,7 @@ class _Population:
         self.part_names = [" ".join(name) for name in sorted(names)]
         self.system_of_row = places[systems]
         marks = (np.tile(self.request_of_row, 2), places[np.concatenate([systems, kinds])])
-        self.parts: Any = sparse.csr_array((np.ones(2 * len(rows), bool), marks)).astype(np.intp)
+        self.parts: Any = sparse.csr_array((np.ones(2 * len(rows), bool), marks), (len(first), len(names))).astype(int)
 
     def features(self, requests: Integers) -> Features:
         rows, verdicts = self.first_row[requests], self.verdicts
@@ -116,23 +144,22 @@ class _Population:
 
 
 class _Screen:
-    def __init__(self, population: _Population, judge: str, agreement: float) -> None:
+    def __init__(self, population: _Population, record: ScreenRecord, agreement: float) -> None:
         self._population, self._agreement = population, agreement
-        source, count = population.source, len(population.first_row)
-        self._record = ScreenRecord(source.check.name, source.name, judge, count, reason=self._why_not_try())
-        self._is_asked = np.zeros(count, dtype=bool)
+        self.record = replace(record, reason=self._why_not_try())
+        self._is_asked = np.zeros(len(population.first_row), dtype=bool)
         self._trial: Trial | None = None
         self._steps: Generator[Integers, Integers, Trial] = try_screen(population.features, population.parts, agreement)
-        self._wanted = np.empty(0, np.intp) if self._record.reason else next(self._steps)
+        self._wanted = np.empty(0, np.intp) if self.record.reason else next(self._steps)
 
     def _why_not_try(self) -> str | None:
-        population = self._population
-        if population.source.check.by_sentence or population.source.check.show:
+        check, count = self._population.source.check, len(self._population.first_row)
+        if check.by_sentence or check.show:
             return "the judge is shown more than the response, which is all that the screen reads"
-        if population.stored.all():
-            return "the store has every verdict"
-        if len(population.stored) < LEAST_REQUESTS:
-            return f"it takes {LEAST_REQUESTS} requests, and there are {len(population.stored)}"
+        if not count:
+            return "the store has the judge's verdict on every request"
+        if count < LEAST_REQUESTS:
+            return f"it takes {LEAST_REQUESTS} requests that aren't stored, and there are {count}"
         return None
 
     def wanted_rows(self) -> Rows:
@@ -149,42 +176,44 @@ class _Screen:
             except StopIteration as end:
                 self._wanted, self._trial = np.empty(0, np.intp), end.value
 
-    def decide(self) -> tuple[Rows, ScreenRecord]:
-        """Give its verdicts, and return their rows."""
-        population, trial = self._population, self._trial
-        record = replace(self._record, sampled=trial.sampled if trial else 0)
-        if trial is None or trial.proof is None:
-            unproved = f"its sample didn't show an agreement of {self._agreement:.1%} with the judge"
-            return np.empty(0, np.intp), replace(record, reason=record.reason or unproved)
-        proof, to_make = trial.proof, np.flatnonzero(~self._is_asked & ~population.stored)
-        requests, choices = proof.decide(to_make, population.features, population.parts)
-        choice_of_request = np.full(len(population.first_row), NO_VERDICT)
+    def decide(self) -> tuple[Rows, Screened] | None:
+        """The rows that it decides, and its verdicts. It completes its record."""
+        if self._trial is None:
+            return None
+        population, proof = self._population, self._trial.proof
+        unproved = f"its sample didn't show an agreement of {self._agreement:.1%} with the judge"
+        self.record = replace(self.record, sampled=self._trial.sampled, reason=unproved)
+        if proof is None:
+            return None
+        requests, choices = proof.decide(np.flatnonzero(~self._is_asked), population.features, population.parts)
+        choice_of_request = np.full(len(self._is_asked), NO_VERDICT)
         choice_of_request[requests] = choices
-        given = choice_of_request[population.request_of_row]
-        own, names = given != NO_VERDICT, population.source.check.choices
-        rows, given = population.rows[own], given[own]
-        error, high = error_rates(proof, population.parts, len(names))[:, population.system_of_row[own], given]
-        columns = dict(zip(SCREEN_ERRORS, (error, high), strict=True), verdict=pa.array(names).take(given))
-        population.verdicts.update(rows, open=False, decided_by=SCREEN, confidence=1 - error, **columns)
+        own = choice_of_request[population.request_of_row] != NO_VERDICT
+        of_rows, names = population.request_of_row[own], population.source.check.choices
+        given = choice_of_request[of_rows]
+        # A response that several systems gave takes the worst of their rates.
+        rates = np.zeros((len(self._is_asked), 3))
+        by_part = _error_rates(proof, population.parts, len(names))
+        np.maximum.at(rates, of_rows, by_part[population.system_of_row[own], given])
         wrong = proof.wrong[proof.uniform]
-        return rows, replace(
-            record,
-            decided=len(requests),
-            agreement=wilson(1 - float(wrong.mean()), len(wrong)),
-            measured_on=len(wrong),
-            left_to_the_judge=[population.part_names[at] for at in np.flatnonzero(proof.barred)],
-        )
+        sample = np.tile([wrong.sum(), len(wrong)], (len(of_rows), 1))
+        numbers = np.column_stack([1 - rates[of_rows, 0], rates[of_rows, 1:], sample])
+        barred = [population.part_names[at] for at in np.flatnonzero(proof.barred)]
+        record = replace(self.record, decided=self.record.decided + len(requests), left_to_the_judge=barred)
+        self.record = _with_lowest_agreement(record, numbers[:1])
+        return population.rows[own], Screened(pa.array(names).take(given), numbers)
 
 
-def error_rates(proof: Proof, parts: Any, choices: int) -> Floats:
-    """The share of errors in the sample, and the high end of its interval, each by part and by the screen's choice.
+def _error_rates(proof: Proof, parts: Any, choices: int) -> Floats:
+    """By part and by the screen's choice: the chance of an error, the share of errors in the sample, and its high end.
 
-    Where the sample has no such verdict, the share is that of all verdicts, and could be as high as 1.
+    The chance is by Laplace's rule, which is never 0. Where the sample has no such verdict, the share is that of all
+    verdicts, and could be as high as 1.
     """
     given = np.eye(choices)[proof.choices]
     seen, wrong = (parts[proof.sample].T @ each for each in (given, given * proof.wrong[:, None]))
-    rates = np.stack([np.full(seen.shape, proof.wrong.mean()), np.ones(seen.shape)])
+    rates = np.stack([(wrong + 1) / (seen + 2), np.full(seen.shape, proof.wrong.mean()), np.ones(seen.shape)], axis=-1)
     for part, choice in np.argwhere(seen):
         found = wilson(wrong[part, choice] / seen[part, choice], seen[part, choice])
-        rates[:, part, choice] = found.value, found.high
+        rates[part, choice, 1:] = found.value, found.high
     return rates

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,10 @@ class ScreenRecord:
     prompt: str
     judge: str
     requests: int
-    # In the two random samples, and decided by the screen.
+    # In this run's two random samples; decided by the screen; and of those, decided in an earlier run.
     sampled: int = 0
     decided: int = 0
+    stored: int = 0
     # With the judge, on the `measured_on` requests of the second sample that the screen would have decided.
     agreement: Estimate = field(default_factory=Estimate)
     measured_on: int = 0
@@ -56,14 +57,16 @@ class Doubt:
 
     shift: float = 0.0
     spread: float = 0.0
+    # By how much it is estimated to have moved the figure at most, where the direction isn't known.
+    slack: float = 0.0
 
     def widen(self, figure: Estimate) -> Estimate:
         """The two uncertainties are independent. The interval also reaches as far as it would have with no shift."""
         value, low, high = figure.value, figure.low, figure.high
         if self == NO_DOUBT or value is None or low is None or high is None:
             return figure
-        low = value - max(self.shift, 0) - math.hypot(value - low, self.spread)
-        high = value - min(self.shift, 0) + math.hypot(high - value, self.spread)
+        low = value - max(self.shift, 0) - self.slack - math.hypot(value - low, self.spread)
+        high = value - min(self.shift, 0) + self.slack + math.hypot(high - value, self.spread)
         return Estimate(value, max(low, 0.0), min(high, 1.0))
 
 
@@ -71,13 +74,20 @@ NO_DOUBT = Doubt()
 
 
 class ScreenErrors:
-    """Of one group on one metric. A wrong verdict is taken to turn an item's score round."""
+    """Of one group on one metric.
+
+    With one check of two choices, a wrong verdict turns an item's score round, so errors in the two directions cancel.
+    Otherwise it only may, and none is taken to cancel another.
+    """
 
     def __init__(self, group: Group, metric: Metric) -> None:
         checks = [check for check in metric.checks if f"{check}_{SCREEN_ERRORS[0]}" in group.table.column_names]
         self._rates = [
             sum(np.nan_to_num(group.numbers(f"{check}_{name}")) for check in checks) for name in SCREEN_ERRORS
         ]
+        self._errors_cancel = metric.label is not None and all(
+            len(group.description.check(check).choices) == 2 for check in checks
+        )
         self._scores = group.scores(metric) if checks else None
 
     def doubt(self, rows: Integers) -> Doubt:
@@ -90,23 +100,26 @@ class ScreenErrors:
             return NO_DOUBT
         rates = np.array(self._rates)[:, rows] / bottom.sum()
         (raised, most_raised), (lowered, most_lowered) = rates @ top, rates @ (1 - top)
-        return Doubt(float(raised - lowered), math.hypot(most_raised - raised, most_lowered - lowered))
+        if self._errors_cancel:
+            return Doubt(float(raised - lowered), math.hypot(most_raised - raised, most_lowered - lowered))
+        return Doubt(0.0, float(max(most_raised - raised, most_lowered - lowered)), float(max(raised, lowered)))
 
 
 def weighted_doubt(weights: Iterable[float], doubts: Iterable[Doubt]) -> Doubt:
     """Of a weighted sum of figures that rest on different samples."""
     pairs = list(zip(weights, doubts, strict=True))
     shift = sum(weight * each.shift for weight, each in pairs)
-    return Doubt(float(shift), math.hypot(*(weight * each.spread for weight, each in pairs)))
+    slack = sum(weight * each.slack for weight, each in pairs)
+    return Doubt(float(shift), math.hypot(*(weight * each.spread for weight, each in pairs)), float(slack))
 
 
 def widened_differences(found: Differences, doubts: Sequence[Doubt]) -> Differences:
     """A difference is significant only if it still is without the screen's shift, and with its uncertainty."""
-    shifts, spreads = np.array([(each.shift, each.spread) for each in doubts]).T
-    shift, spread = shifts[:, None] - shifts, np.hypot(spreads[:, None], spreads)
-    difference, screened = found.difference, spread > 0
+    shifts, spreads, slacks = np.array([astuple(each) for each in doubts]).T
+    shift, spread, slack = shifts[:, None] - shifts, np.hypot(spreads[:, None], spreads), slacks[:, None] + slacks
+    difference, screened = found.difference, spread + slack > 0
     below, above = np.hypot(difference - found.low, spread), np.hypot(found.high - difference, spread)
-    low, high = difference - np.maximum(shift, 0) - below, difference - np.minimum(shift, 0) + above
+    low, high = difference - np.maximum(shift, 0) - slack - below, difference - np.minimum(shift, 0) + slack + above
     # How many half-widths the nearer end of the interval would have to go to reach 0.
     with np.errstate(divide="ignore", invalid="ignore"):
         distance = np.where(difference > 0, 1 + low / below, 1 - high / above)

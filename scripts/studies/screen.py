@@ -21,6 +21,7 @@ import ragbench
 from ragbench.config import load_config
 from ragbench.inference.client import InferenceClient
 from ragbench.judging.deciders import by_rule
+from ragbench.judging.screen_store import ScreenStore
 from ragbench.judging.screening import Screening
 from ragbench.judging.verdicts import Verdicts
 from ragbench.metrics.figures import group_figures
@@ -81,7 +82,8 @@ class Replay:
         assert plan.judges.main is not None
         self.judge = plan.judges.main
         self.requests = requests = plan.judges.as_asked(self.judge, verdicts.requests(rows))
-        self.found = InferenceClient(plan.config, dry_run=True).look_up(self.judge, requests)
+        self.client = InferenceClient(plan.config, dry_run=True)
+        self.found = self.client.look_up(self.judge, requests)
         self.recorded: dict[str, str] = {}
         self.truth = np.empty(len(verdicts), dtype=object)
         texts = (plan.spool.each(ids) for ids in (requests.prefix, requests.suffix, verdicts.take("response", rows)))
@@ -104,7 +106,8 @@ class Replay:
         assert self.plan.config.judge and self.plan.config.judge.screen
         object.__setattr__(self.plan.config.judge.screen, "seed", seed)
         verdicts, start = copy(self.verdicts), time.process_time()
-        screening = Screening(self.plan, verdicts, self.judge, self.rows, self.requests, self.found)
+        store = ScreenStore(self.client, self.judge, self.plan.config.judge, None)
+        screening = Screening(self.plan, verdicts, self.judge, store, self.rows, self.requests, self.found)
         while len(rows := screening.wanted()):
             self.answer(verdicts, rows)
             screening.learn(verdicts)
@@ -144,7 +147,7 @@ def study(name: str, config: dict[str, Any], labels: Labels, folder: Path, seeds
     judge = {"engine": "scripts.standin.replay:Engine", "model": str(recorded), "mode": "direct", "self_test": "skip"}
     plain = config | {"judge": judge, "output_dir": folder / "plain"}
     screened = config | {"judge": judge | {"screen": {"agreement": AGREEMENT}}, "output_dir": folder / "screened"}
-    replay = Replay(screened, labels)
+    replay = Replay(screened | {"output_dir": folder / "seeds"}, labels)
     recorded.write_text(json.dumps(replay.recorded))
     runs = [ragbench.run(each) for each in (plain, screened, screened)]
     print(f"\n{name}: calls without the screen, with it, and on a repeat:", end=" ")

@@ -1,5 +1,6 @@
 """The screen in whole runs. The stand-in judge matches strings, and guesses where a response says `perhaps`."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,7 @@ def sweep(tmp_path_factory):
     return config, ragbench.run(config)
 
 
-def test_it_spares_requests_where_it_is_proved_and_says_so(sweep, capsys):
+def test_it_spares_requests_where_it_is_proved_and_says_so(sweep):
     config, results = sweep
     run = results.summary["run"]
     (screen,) = run["screen"]
@@ -45,25 +46,43 @@ def test_it_spares_requests_where_it_is_proved_and_says_so(sweep, capsys):
     assert events.count("load") == 1
     screened = by_screen(results)
     assert len(screened) == screen["decided"] and set(screened["correctness_judge"]) == {"screen"}
+    assert screened["confidence"].between(0.9, 1, inclusive="neither").all()
     assert set(screened["system"]) == {"mine", "half"} and screen["left_to_the_judge"] == ["system hedging"]
     assert [figure(results.summary, system=name)["value"] for name in ("mine", "half")] == [0.75, 0.5]
     page = Path(config["output_dir"], "report.html").read_text()
     assert "By the screen" in page and f"The screen decided {screen['decided']:,} of 3,600 requests" in page
 
 
-def test_a_finished_run_repeats_with_no_call_whatever_the_order_of_its_systems(sweep, tmp_path):
+def test_a_finished_run_repeats_with_no_call_and_a_dry_run_knows_it(sweep, tmp_path):
     config, first = sweep
-    config = config | {"store": f"{config['output_dir']}/store", "output_dir": str(tmp_path)}
+    elsewhere = config | {"output_dir": str(tmp_path)}
+    config = elsewhere | {"store": f"{config['output_dir']}/store"}
     again = ragbench.run(config)
     assert again.summary["run"]["model_calls"] == 0 and again.summary["metrics"] == first.summary["metrics"]
-    reordered = ragbench.run(config | {"systems": dict(reversed(config["systems"].items()))})
-    assert reordered.summary["run"]["model_calls"] == 0
-    assert any("screen may save" in note for note in estimate_work(load_config(config), retry_failed=False)["notes"])
+    (before,), (after,) = (each.summary["run"]["screen"] for each in (first, again))
+    assert (after["decided"], after["stored"], after["agreement"]) == (*[before["decided"]] * 2, before["agreement"])
+    done, fresh = (estimate_work(load_config(each), retry_failed=False) for each in (config, elsewhere))
+    assert (done["models"][0]["to_make"], fresh["models"][0]["to_make"]) == (0, 3 * COUNT)
+    assert any("screen may save" in note for note in fresh["notes"])
 
 
-def test_intervals_allow_for_it_until_stored_verdicts_take_its_place(sweep):
+def test_stored_systems_do_not_vouch_for_a_new_one(sweep, tmp_path):
+    """The judge guesses on the new system so seldom that a sample of all four systems would pass."""
+    config, first = sweep
+    shutil.copytree(f"{config['output_dir']}/store", tmp_path / "out" / "store")
+    config = config | {"output_dir": str(tmp_path / "out"), "systems": dict(config["systems"])}
+    # The screen doesn't read the middle of a long response.
+    filler = "So it goes. " * 90
+    with_system(config, "new", lambda n: f"{response(n)} {filler} {'perhaps' if n % 7 == 0 else 'clearly'} {filler}")
+    results = ragbench.run(config)
+    assert results.summary["run"]["model_calls"] == COUNT and len(by_screen(results)) == len(by_screen(first))
+    assert figure(results.summary, system="mine") == figure(first.summary, system="mine")
+
+
+def test_intervals_allow_for_it_until_the_judges_verdicts_take_its_place(sweep, tmp_path):
     config, screened = sweep
-    config = config | {"store": f"{config['output_dir']}/store", "output_dir": f"{config['output_dir']}-whole"}
+    shutil.copytree(f"{config['output_dir']}/store", tmp_path / "store")
+    config = config | {"output_dir": str(tmp_path)}
     whole = ragbench.run(config, overrides=["judge.screen=false"])
     assert whole.summary["run"]["model_calls"] == len(by_screen(screened)) and whole.summary["run"]["screen"] == []
     wide, narrow = (figure(each.summary, system="mine") for each in (screened, whole))
@@ -72,7 +91,7 @@ def test_intervals_allow_for_it_until_stored_verdicts_take_its_place(sweep):
     assert ragbench.load(screened.output_dir).items["correctness_screen_error_high"].max() > 0
     stored = ragbench.run(config)
     assert by_screen(stored).empty and stored.summary["metrics"] == whole.summary["metrics"]
-    assert stored.summary["run"]["screen"][0]["reason"] == "the store has every verdict"
+    assert stored.summary["run"]["screen"][0]["reason"] == "the store has the judge's verdict on every request"
 
 
 def test_it_leaves_to_a_cascade_what_the_judge_is_unsure_of(tmp_path):
@@ -104,7 +123,10 @@ def test_a_small_run_says_why_it_has_no_screen(tmp_path, cli):
     config = tmp_path / "config.json"
     write_lines(config, [qa_config(tmp_path, judge={"screen": {"agreement": 0.99}})])
     code, output = cli("run", config)
-    assert code == 0 and "decided nothing on equivalence: it takes 500 requests, and there are 8." in output
+    assert (
+        code == 0
+        and "decided nothing on equivalence: it takes 500 requests that aren't stored, and there are 8." in output
+    )
 
 
 @pytest.mark.parametrize(

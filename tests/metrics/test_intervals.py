@@ -90,7 +90,7 @@ def test_f1_is_a_symmetric_fraction_that_an_alias_never_lowers(response, gold, a
 def test_very_many_questions_get_the_interval_that_theory_gives_in_bounded_memory():
     scores = np.random.default_rng(1).random(90_000)
     tracemalloc.start()
-    found = [intervals.mean(scores[:count], np.arange(count)) for count in (90_000, 80_000, 70_000)][0]
+    found, *_ = [intervals.mean(scores[:count], np.arange(count)) for count in (90_000, 80_000, 70_000)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert found.value == pytest.approx(scores.mean()) and peak < 64 << 20

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ragbench.metrics.definitions import Metric
 from ragbench.metrics.intervals import wilson
 from ragbench.metrics.ranking import rank_systems
 from ragbench.metrics.screen_errors import Doubt
@@ -43,6 +44,14 @@ def test_a_lead_that_the_screen_could_have_made_is_no_finding():
 def test_errors_that_raise_both_systems_alike_hide_no_difference():
     first, second = (screened("1" * right + "0" * (1000 - right), 0.03, 0.035, str(right)) for right in (800, 820))
     assert compared(first, second, ACCURACY, with_changes=False).p < 0.05
+
+
+def test_errors_that_may_not_have_changed_a_score_cancel_nothing():
+    items = screened("1" * 500 + "0" * 500, 0.02, 0.06)
+    items = items.with_columns(dict.fromkeys(COLUMNS, [0.1] * 1000) | {"score": [1.0] * 500 + [0.0] * 500})
+    computed = Metric("computed", ("score",), binary=True, rests_on=("correctness",))
+    found, plain = figures(items, [ACCURACY, computed]), wilson(0.5, 1000)
+    assert (found["accuracy"]["low"], found["computed"]["low"]) == pytest.approx((plain.low, plain.low - 0.05))
 
 
 @given(st.integers(0, 50), st.floats(-0.2, 0.2), st.floats(0, 0.3))

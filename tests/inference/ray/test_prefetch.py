@@ -18,7 +18,7 @@ def answer(question):
 def test_the_judges_weights_arrive_while_a_system_answers(tmp_path):
     (tmp_path / "waiting.py").write_text(SYSTEM)
     config = qa_config(tmp_path, 1, judge={"engine": "transformers", "model": NAME})
-    config["systems"] = {"mine": {"callable": "waiting.py:answer", "timeout_s": 90}}
+    config["systems"] = {"mine": {"callable": "waiting:answer", "timeout_s": 90}}
     with stand_in_hub() as hub:
         hub.files = {"config.json": "{}", "model.safetensors": "weights"}
         env = clean_environment(HF_ENDPOINT=hub.url, HF_HOME=str(tmp_path / "hf"), HF_HUB_OFFLINE="0")

@@ -5,8 +5,8 @@ import signal
 from collections import Counter
 from contextlib import closing
 
-import psutil
 import numpy as np
+import psutil
 import pytest
 
 from ragbench.config import SystemConfig
