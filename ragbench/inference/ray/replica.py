@@ -1,12 +1,14 @@
 """One replica of a model: it loads its engine, and runs blocks of requests on it until it is ended or can't go on."""
 
 import asyncio
+import atexit
 import gc
 import itertools
 import json
 import multiprocessing
 import os
 import re
+import signal
 import socket
 import tempfile
 import threading
@@ -37,6 +39,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _REPORT_EVERY_S = 0.25
 _REPORTS_TO_A_HEARTBEAT = 12
 _LONGEST_ERROR = 1000
+_EXIT_S = 10
 _CRASHED = Completion(failure="crashed", error="this request crashes the engine")
 _HEALTH_CHECK = "Reply with the word OK."
 
@@ -112,12 +115,15 @@ class Replica:
         def note(message: str) -> None:
             self._coordinator.note.remote(redact(message, self._secrets))
 
+        # By default the garbage collector would take a fifth of the time to import vLLM, and a tenth of an API's,
+        # on objects that are still in use.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         with _alone_on_its_card(launch):
             name, self._engine = _start(replace(launch, note=note, permit=self._permit, refund=self._refund), variables)
         self._slots = asyncio.Semaphore(self._engine.capacity)
-        # By default the garbage collector would take a tenth of an API's time, on objects that are still in use.
         gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        # Ray's own shutdown sometimes hangs, and the process would then keep its card.
+        atexit.register(signal.alarm, _EXIT_S)
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="requests", daemon=True).start()
         ray.get(self._coordinator.loaded.remote(self._name, name))

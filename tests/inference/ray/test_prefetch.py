@@ -7,7 +7,7 @@ from tests.support.runs import clean_environment, command, qa_config, saved
 SYSTEM = """
 import os, pathlib, time
 
-def answer(question):
+def answer(question, paragraphs):
     while not any(pathlib.Path(os.environ["HF_HOME"]).glob("hub/*/snapshots/*/model.safetensors")):
         time.sleep(0.1)
     time.sleep(2)
