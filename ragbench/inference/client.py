@@ -267,12 +267,12 @@ class _Arrivals:
         self._unsaved: list[pa.Table] = []
         self._last_save = self._last_tidy = time.monotonic()
 
-    def add(self, results: Iterable[bytes]) -> None:
-        for content in results:
-            table = unpack(content)
-            rows = table["row"].to_numpy()
+    def add(self, results: Sequence[bytes]) -> None:
+        if results:
+            table = pa.concat_tables(map(unpack, results)).combine_chunks()
             # A replica that Ray took for dead may yet report what another has redone.
-            table = table.filter(~self._seen[rows])
+            rows, firsts = np.unique(table["row"].to_numpy(), return_index=True)
+            table = table.take(np.sort(firsts[~self._seen[rows]]))
             self._seen[rows] = True
             self._unsaved.append(table)
             self.count += len(table)

@@ -31,7 +31,7 @@ class Engine:
         while (together := self._options.get("ready_with")) and Path(self._options["log"]).read_text().count(
             '"load"'
         ) < together:
-            time.sleep(0.01)
+            time.sleep(0.2)
 
     async def complete(self, prompt: Prompt, text: str) -> Completion:
         if len(text) > self._options.get("max_characters", len(text)):

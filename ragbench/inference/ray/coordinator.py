@@ -7,6 +7,7 @@ it their owner in Ray: killing it ends them all, even those that are still waiti
 
 import asyncio
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +23,8 @@ from ragbench.redaction import redact
 # The driver stays this many blocks ahead of the replicas, which bounds the text in the object store.
 BLOCKS_AHEAD = 16
 _IDLE_POLL_S = 1
+# The replicas of a large pool report less often, besides at the end of each block.
+_REPORTS_A_SECOND, _LONGEST_PAUSE_S = 20, 3
 
 
 @dataclass
@@ -60,6 +63,7 @@ class Coordinator:
         self._noted: set[str] = set()
         self._call_began = self._first_loaded = self._last_result = 0.0
         self._blocks_changed = asyncio.Event()
+        self._idle: deque[asyncio.Event] = deque()
         self._call_ended = asyncio.Event()
 
     # Called by the driver.
@@ -78,6 +82,8 @@ class Coordinator:
         """Returns once there is room for another."""
         self._blocks.add(size, content)
         self._unsent -= size
+        # If every idle replica were called for each block, a large pool would do little but ask.
+        self._call_idle(1)
         self._wake()
         while self._blocks.added >= max(self._blocks_taken, self._blocks_asked_for) + BLOCKS_AHEAD:
             await self._blocks_changed.wait()
@@ -101,6 +107,7 @@ class Coordinator:
     async def close(self) -> None:
         """Tell the replicas that no more calls will come, and return when their waves have ended."""
         self._closed = True
+        self._call_idle(len(self._idle))
         self._wake()
         await self._replicas.wind_down()
 
@@ -147,15 +154,19 @@ class Coordinator:
         if (claim := self._claim(replica, ANY_BLOCK)) or self._closed:
             return claim, not self._closed
         # Nothing is claimed after the wait, since the replica may have died during it.
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._blocks_changed.wait(), _IDLE_POLL_S)
+        self._idle.append(called := asyncio.Event())
+        try:
+            await asyncio.wait_for(called.wait(), _IDLE_POLL_S)
+        except TimeoutError:
+            with suppress(ValueError):
+                self._idle.remove(called)
         return None, not self._closed
 
     def running_alone(self, block: int, row: int) -> None:
         self._blocks.running_alone(block, row)
 
-    def report(self, replica: str, results: dict[int, tuple[list[int], bytes]], succeeded: bool) -> None:
-        """New results by block: their rows, and their packed table."""
+    def report(self, replica: str, results: dict[int, tuple[list[int], bytes]], succeeded: bool) -> float:
+        """New results by block: their rows, and their packed table. Returns how long to wait before the next."""
         for block, (rows, table) in results.items():
             # A replica that was taken for dead may report late, when its rows would mean another call's requests.
             if block in self._blocks:
@@ -167,6 +178,7 @@ class Coordinator:
                     self._call_ended.set()
         if succeeded:
             self._replicas.answered(replica)
+        return min(self._replicas.placed / _REPORTS_A_SECOND, _LONGEST_PAUSE_S)
 
     def reserve(self, tokens: int) -> float | None:
         return self._limits.reserve(tokens)
@@ -192,11 +204,17 @@ class Coordinator:
 
     def _take_back(self, replica: str) -> None:
         self._blocks.take_back(replica)
+        self._call_idle(len(self._idle))
         self._wake()
 
     def _fail(self, error: ModelError) -> None:
         self._update.error = self._update.error or error
         self._call_ended.set()
+
+    def _call_idle(self, count: int) -> None:
+        """Have so many of the replicas that found no block ask again, the longest waiting first."""
+        for _ in range(min(count, len(self._idle))):
+            self._idle.popleft().set()
 
     def _wake(self) -> None:
         """Wake all who wait for a change in the blocks."""

@@ -1,6 +1,7 @@
 """The driver's side of one loaded model: it starts the coordinator, sends it requests, and ends it."""
 
 import threading
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,7 @@ from ragbench.inference.requests import Requests, Rows, pack
 
 # Every block that runs or waits, and every request that asks for its turn, is a call to the coordinator.
 _CONCURRENT_CALLS = 10_000
+_REPLICAS_A_BLOCK_ON_ITS_WAY = 4
 _SENDER_ENDS_S = 10
 _WIND_DOWN_S = 2
 
@@ -57,7 +59,8 @@ class Execution:
         with suppress(RayError):
             arguments = (self._coordinator, self._launch)
             ray.get(self._coordinator.begin_call.remote(len(requests), len(blocks), budget, arguments))
-        self._sender = threading.Thread(target=self._send, args=(requests, blocks), name="blocks", daemon=True)
+        to_send = (requests, blocks, replicas // _REPLICAS_A_BLOCK_ON_ITS_WAY)
+        self._sender = threading.Thread(target=self._send, args=to_send, name="blocks", daemon=True)
         self._sender.start()
 
     def update(self, wait_s: float, allowance: Allowance) -> Update:
@@ -80,13 +83,19 @@ class Execution:
         if self._sender:
             self._sender.join(_SENDER_ENDS_S)
 
-    def _send(self, requests: Requests, blocks: list[Rows]) -> None:
-        """Read a block's text only when the replicas are nearly ready for it."""
+    def _send(self, requests: Requests, blocks: list[Rows], unconfirmed: int) -> None:
+        """Read a block's text only when the replicas are nearly ready for it.
+
+        So many blocks may be `unconfirmed`, since a large pool takes them faster than one round trip at a time.
+        """
+        sent: deque[Any] = deque()
         try:
             prompts = ray.put(requests.prompts)
             for rows in blocks:
                 content = Content(prompts, ray.put(pack(requests.read(rows))), self._limits.apply)
-                ray.get(self._coordinator.add_block.remote(len(rows), content))
+                sent.append(self._coordinator.add_block.remote(len(rows), content))
+                if len(sent) > unconfirmed:
+                    ray.get(sent.popleft())
         except ray.exceptions.RayActorError:
             pass  # The execution was ended, or the next update says that the coordinator is lost.
         except Exception as error:

@@ -12,6 +12,7 @@ import signal
 import socket
 import tempfile
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from concurrent import futures
@@ -74,7 +75,7 @@ class Replica:
         self._prompts: dict[Any, Sequence[Prompt]] = {}
         self._rate_limited = False
         self._finished: deque[tuple[_Request, Completion]] = deque()
-        self._reporting = threading.Lock()
+        self._reporting, self._next_report = threading.Lock(), 0.0
         self._running: set[asyncio.Task[None]] = set()
         self._stopped_by: futures.Future[Exception] = futures.Future()
         config, kind = launch.config, engine_kind(launch.config)
@@ -97,14 +98,8 @@ class Replica:
     def run(self, number: int) -> None:
         """Ray Data calls this on several threads at once, each time with one block's number."""
         try:
-            if number != ANY_BLOCK:
-                self._run_block(ray.get(self._coordinator.claim.remote(self._name, number)))
-            ask_again = number == ANY_BLOCK
-            while ask_again and not self._stopped_by.done():
-                # One thread asks at a time, so that an idle replica costs the coordinator little.
-                with self._claiming:
-                    claim, ask_again = ray.get(self._coordinator.claim_any.remote(self._name))
-                self._run_block(claim)
+            while not self._stopped_by.done() and self._run_block(number):
+                pass
         except Exception as error:
             self._stop(error)
         if self._stopped_by.done():
@@ -134,7 +129,8 @@ class Replica:
             for tick in itertools.count():
                 if futures.wait([self._stopped_by], _REPORT_EVERY_S).done:
                     break
-                self._report()
+                if time.monotonic() >= self._next_report:
+                    self._report()
                 if tick % _REPORTS_TO_A_HEARTBEAT == 0 and not ray.get(self._coordinator.heartbeat.remote(self._name)):
                     self._stop(ModelUnavailableError("it is no longer in the pool."))
             self._report()
@@ -146,14 +142,26 @@ class Replica:
             child.kill()
         os._exit(1)
 
-    def _run_block(self, claim: Claim | None) -> None:
-        if claim:
-            asyncio.run_coroutine_threadsafe(self._run_requests(self._read(claim), claim), self._loop).result()
-            self._report()
+    def _run_block(self, number: int) -> bool:
+        """Whether to ask for another. Only one claimed block waits for the engine, which leaves the rest to others."""
+        with self._claiming:
+            if number == ANY_BLOCK:
+                claim, ask_again = ray.get(self._coordinator.claim_any.remote(self._name))
+            else:
+                claim, ask_again = ray.get(self._coordinator.claim.remote(self._name, number)), False
+            if claim is None:
+                return bool(ask_again)
+            begun = threading.Event()
+            work = asyncio.run_coroutine_threadsafe(self._run_requests(self._read(claim), claim, begun), self._loop)
+            begun.wait()
+        work.result()
+        self._report()
+        return bool(ask_again)
 
-    async def _run_requests(self, requests: list[_Request], claim: Claim) -> None:
+    async def _run_requests(self, requests: list[_Request], claim: Claim, begun: threading.Event) -> None:
         # The next block starts feeding as soon as this one's last request is in, so the engine never drains.
         async with self._feeding:
+            begun.set()
             if claim.alone:
                 return await self._run_alone(requests, claim.singly)
             started = await self._feed(requests)
@@ -259,7 +267,8 @@ class Replica:
                 by_block.setdefault(request.block, {})[request.row] = self._cleaned(completion)
             results = {block: (list(by_row), _packed(by_row, self._runtime)) for block, by_row in by_block.items()}
             succeeded = any(completion.failure != "crashed" for _, completion in finished)
-            ray.get(self._coordinator.report.remote(self._name, results, succeeded))
+            pause = ray.get(self._coordinator.report.remote(self._name, results, succeeded))
+            self._next_report = time.monotonic() + pause
 
     def _cleaned(self, completion: Completion) -> Completion:
         """Without keys, and without the lone surrogates that JSON allows and Parquet doesn't."""

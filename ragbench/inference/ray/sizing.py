@@ -20,7 +20,9 @@ ASSUMED_GPUS = 8
 # Models that only wait on an API or a function still cost a process each.
 API_MODELS_AT_ONCE = 4
 
-_LARGEST_BLOCK = 4096
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 8, 4096
+# A replica holds about two blocks, and so a third of its share of what is left. A slower one then holds up no other.
+_BLOCKS_A_SHARE = 6
 # More requests than this that share a prefix gain little by staying together, and would leave replicas idle.
 _MOST_TOGETHER = 64
 _MOST_REPLICAS = 256
@@ -95,11 +97,12 @@ def block_sizes(requests: int, pool: Pool, config: ModelConfig) -> list[int]:
     capacity = config.concurrency or (1024 if pool.gpus else 128 if is_local(config) else 32)
     slots = pool.most * BLOCKS_AT_ONCE
     # The smallest blocks must still fill an engine between them, even if some wait on one long request.
-    smallest = max(1, min(2 * capacity // BLOCKS_AT_ONCE, requests // slots))
+    smallest = max(1, min(max(2 * capacity // BLOCKS_AT_ONCE, min(capacity, _SMALLEST_BLOCK)), requests // slots))
+    largest = _LARGEST_BLOCK
     if pool.most == 1:
-        smallest = max(smallest, min(requests // slots, _LARGEST_BLOCK))
+        smallest = largest = max(smallest, min(requests // slots, _LARGEST_BLOCK))
     sizes = []
     while requests:
-        sizes.append(min(requests, max(smallest, min(requests // (3 * slots), _LARGEST_BLOCK))))
+        sizes.append(min(requests, max(smallest, min(requests // (_BLOCKS_A_SHARE * pool.most), largest))))
         requests -= sizes[-1]
     return sizes

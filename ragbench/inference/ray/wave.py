@@ -26,18 +26,19 @@ _SETTINGS = {
 
 
 def run_wave(pool: Pool, size: int, nodes: dict[str, str], blocks: range, arguments: tuple[Any, ...]) -> None:
-    """Deal these blocks to so many replicas, on the nodes that the selector allows.
+    """Deal the first of these blocks to so many replicas, on the nodes that the selector allows.
 
     A row of the dataset is a block's number; the replica fetches its text when it is needed. After them comes a row
-    for each block that the wave can run at once. Those take what a failed replica left, and the blocks of later calls,
-    until the coordinator is closed.
+    for each block that the wave can run at once. Those take the further blocks, what a failed replica left, and the
+    blocks of later calls, until the coordinator is closed. A task of Ray Data's for every block would cost the
+    coordinator several times as much.
     """
     configure(ray.data.DataContext.get_current())
     # A Ray that the user started shows them this process's output: Ray's warnings about how Ray Data uses it. Those
     # are in Ray's log files too, and a real failure is raised.
     with Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
-    numbers = [*blocks, *[ANY_BLOCK] * (size * BLOCKS_AT_ONCE)]
+    numbers = [*blocks[:size], *[ANY_BLOCK] * (size * BLOCKS_AT_ONCE)]
     dataset = ray.data.from_items([{"block": number} for number in numbers], override_num_blocks=len(numbers))
     placement: dict[str, Any] = {"accelerator_type": pool.accelerator_type, "label_selector": nodes}
     dataset.map_batches(
