@@ -46,7 +46,7 @@ def show_results(summary: Summary, shortfalls: Sequence[str], folder: str) -> No
     line(f"{run['model_calls']:,} model calls{cost}; {stored:,} results came from the store.")
     if local := [model for model in run["models"] if model.get("computed_tokens")]:
         computed, shown = (sum(model[name] for model in local) for name in ("computed_tokens", "prompt_tokens"))
-        line(f"Local models computed {computed:,} tokens for prompts of {shown:,}.", "dim")
+        line(f"Local models computed {computed:,} of their {shown:,} prompt tokens.", "dim")
     line("Brackets are 95% intervals. n counts the scored items, and n=8/10 means that two more weren't.", "dim")
     _explain_ranks(summary)
     line(f"Results are in {folder}. Open {files.join(folder, 'report.html')}")

@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from scripts.benchmarks.measuring import STANDIN, parser, run_ragbench, show
+from scripts.benchmarks.measuring import STANDIN, measure, parser, run_ragbench, show
 from scripts.benchmarks.scale import real_responses
 
 QUESTIONS, SYSTEMS, CHUNKS, CHUNK_CHARACTERS = 13_763, 10, 10, 1000
@@ -53,6 +54,8 @@ def sweep(arguments: argparse.Namespace, folder: Path) -> None:
             "systems": {path.stem: {"responses": path} for path in paths},
             "judge": JUDGE,
         }
+        (path := folder / "config.json").write_text(json.dumps(config | {"output_dir": folder / "out"}, default=str))
+        show("a dry run, peak", [measure(sys.executable, "-m", "ragbench", "run", path, "--dry-run").peak_gib], " GiB")
         runs = [run_ragbench(config) for _ in range(arguments.repeats)]
         name = f"{' and '.join(tasks)}, {runs[0][1]['model_calls']:,} requests"
         show(f"{name}, peak", [measured.peak_gib for measured, _ in runs], " GiB")

@@ -75,7 +75,7 @@ def replicas(arguments: argparse.Namespace, folder: Path) -> None:
         print(f"{count}: {usage['calls']:,} requests in {usage['busy_s']:.1f} s; a CPU second: {limits}", flush=True)
         return float(usage["calls"] / usage["busy_s"] / count)
 
-    rates = [[run(count, count, 0.001, 8) for count in (arguments.replicas, 1)] for _ in range(arguments.repeats)]
+    rates = [[run(count, 4 * count, 0.001, 8) for count in (arguments.replicas, 1)] for _ in range(arguments.repeats)]
     show_ratio(f"the efficiency of {arguments.replicas} replicas", *zip(*rates, strict=True))
     run(1, 200, 0, 512)
 
@@ -152,7 +152,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (replicas, systems, join, repeat)}
     options = parser(__doc__)
     options.add_argument("--only", choices=parts)
-    options.add_argument("--replicas", type=int, default=64, help="each takes about 200 MiB")
+    options.add_argument("--replicas", type=int, default=64, help="each takes about 150 MiB")
     arguments = options.parse_args()
     for name in [arguments.only] if arguments.only else parts:
         with tempfile.TemporaryDirectory() as folder:
