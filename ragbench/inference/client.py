@@ -147,12 +147,14 @@ class InferenceClient:
         keep_loaded: bool = False,
         upcoming: int = 0,
         stopped: ModelError | None = None,
+        hard: bool = False,
     ) -> Completed:
         """`found` spares a second look-up. With a `budget`, at most so many requests are sent, the first ones first.
 
         `concurrent_models` is how many models share the GPUs. With `keep_loaded`, the model waits for another call.
         With `upcoming`, these requests only test the model before a call with so many, and it waits for that call.
         If the model has `stopped` already, only the store is read.
+        Requests that were picked for being `hard` may mostly lack evidence without that stopping the run.
         """
         found = found or self.look_up(model, requests)
         lacking = found.lacking[:budget]
@@ -166,7 +168,7 @@ class InferenceClient:
         if refused := count_refused(reused["refused"]):
             usage.add_refused(refused)
             warn(f"{model}: stored {note_on_refused(refused)}")
-        evidence = Evidence(requests, found.first, stops=not upcoming)
+        evidence = Evidence(requests, found.first, stops=not (upcoming or hard))
         evidence.add(found.first[rows >= 0], reused, stored=True)
         stopped = stopped or evidence.error(str(model))
         if len(lacking) and not stopped:

@@ -145,7 +145,9 @@ class _Models:
             requests = self._judges.as_asked(model, verdicts.requests(left))
             found = self._client.look_up(model, requests)
         again = (self._has_second_pass or self._explains) and not is_classifier(model.config)
-        completed = self._client.complete(model, requests, found=found, keep_loaded=again, stopped=stopped)
+        completed = self._client.complete(
+            model, requests, found=found, keep_loaded=again, stopped=stopped, hard=len(left) < len(rows)
+        )
         self._record_first(verdicts, left, completed, model)
         if is_classifier(model.config) and not self._judges.has_next_decider(model):
             self._note_unchecked_questions(verdicts, rows)
@@ -161,14 +163,17 @@ class _Models:
 
     def _by_screen(self, screening: "Screening", model: Model, verdicts: Verdicts) -> ModelError | None:
         """The judge takes the screen's samples, and the screen what they prove. Why the judge stopped, if it did."""
+        after_first = False
         while len(rows := screening.wanted()):
             say(f"{model}: a sample for the screen comes first")
             requests = self._judges.as_asked(model, verdicts.requests(rows))
-            completed = self._client.complete(model, requests, keep_loaded=True)
+            completed = self._client.complete(model, requests, keep_loaded=True, hard=after_first)
             self._record_first(verdicts, rows, completed, model)
             if completed.stopped:
+                self.screens += (each for each in screening.decide() if each.decided)
                 return completed.stopped
             screening.learn(self._as_they_will_stand(verdicts))
+            after_first = True
         self.screens += screening.decide()
         return None
 

@@ -9,6 +9,7 @@ import ragbench
 from ragbench.commands.dry_run import estimate_work
 from ragbench.config import load_config
 from ragbench.errors import InputError
+from tests.support.faulty_engine import FAULTY
 from tests.support.runs import api, figure, qa_config, read_lines, response, write_lines
 
 pytestmark = pytest.mark.usefixtures("embedded_ray")
@@ -111,6 +112,13 @@ def test_it_learns_the_verdicts_as_a_calibration_leaves_them(tmp_path):
     judge = {"screen": True, "calibration": f"{config['output_dir']}/calibration.json"}
     results = ragbench.run(qa_config(tmp_path / "use", COUNT, judge=judge))
     assert len(by_screen(results)) and figure(results.summary)["value"] == 0.25
+
+
+def test_failures_that_it_gathers_for_the_judge_stay_unscored_and_stop_nothing(tmp_path):
+    config = qa_config(tmp_path, COUNT, changed=dict.fromkeys(range(0, COUNT, 4), "MUMBLE"))
+    config["judge"] |= {"engine": FAULTY, "screen": True}
+    for results in (ragbench.run(config), ragbench.run(config)):
+        assert len(by_screen(results)) and figure(results.summary)["unscored"] == COUNT // 4
 
 
 def test_when_the_judge_cannot_load_the_fallback_takes_every_request(tmp_path, server):

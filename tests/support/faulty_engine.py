@@ -9,7 +9,7 @@
 | `together` | No request ends until so many live replicas, of any model, are in the middle of one |
 | `takes_over` | By model: its requests after a replica's first four wait until so many of its own replicas are busy |
 
-A request that holds BUG, EXIT or CANCEL raises what no engine is meant to.
+A request that holds BUG, EXIT or CANCEL raises what no engine is meant to. One that holds MUMBLE lacks evidence.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ import psutil
 import ray
 
 from ragbench.engines import EngineDiedError
+from ragbench.types import Completion
 from scripts.standin.engine import Engine as StandIn
 from tests.support.runs import read_lines, wait_until
 
@@ -50,6 +51,8 @@ class Engine(StandIn):
             sys.exit("no more")
         if "CANCEL" in text:
             raise asyncio.CancelledError
+        if "MUMBLE" in text:
+            return Completion(failure="no_evidence", error="it would write something else")
         self._requests += 1
         if self._requests == 1:
             self._log("busy", self._node)

@@ -92,3 +92,9 @@ def test_gpus_that_a_model_has_no_work_for_go_to_another():
     for share in (large, small, large):
         turns.resize(share, share.wanted, {None: 8})
     assert (small.replicas, large.replicas) == (2, 3)
+
+
+def test_of_models_that_want_the_same_the_first_to_wait_goes_first():
+    turns, first, second = Turns(), Share("gpus"), Share("gpus")
+    with turns.waiting(first), turns.waiting(second):
+        assert not turns.take(second, {None: 1}, 0) and turns.take(first, {None: 1}, 0)

@@ -171,6 +171,23 @@ def test_the_driver_is_held_back_until_replicas_take_blocks():
     asyncio.run(scenario())
 
 
+def test_a_new_block_calls_only_one_of_the_idle_replicas(monkeypatch):
+    monkeypatch.setattr("ragbench.inference.ray.coordinator._IDLE_POLL_S", 600)
+
+    async def scenario():
+        coordinator = await begun(replicas=3)
+        names = [await coordinator.join(FIRST_WAVE, actor, NODE) for actor in "abc"]
+        asking = [asyncio.create_task(coordinator.claim_any(name)) for name in names]
+        await settled()
+        await add_call(coordinator, 1)
+        await settled()
+        assert [each.done() for each in asking] == [True, False, False]
+        await coordinator.close()
+        assert await asyncio.gather(*asking) == [(None, True), (None, False), (None, False)]
+
+    asyncio.run(scenario())
+
+
 def test_a_late_report_of_an_earlier_call_is_dropped():
     async def scenario():
         coordinator = await begun(1)
