@@ -51,6 +51,11 @@ class Lookup:
         return np.flatnonzero(self.stored_row < 0)
 
     @property
+    def stored_row_of_each(self) -> Rows:
+        """For each request, distinct or not, its row in `stored` or -1."""
+        return self.stored_row[self.distinct]
+
+    @property
     def reused(self) -> int:
         return int((self.stored_row >= 0).sum())
 

@@ -256,7 +256,7 @@ class _Models:
         for model in self._language_models():
             decided = verdicts.decided_by(model) & self._judges.prompts_of(model, as_first=True)[prompts]
             for source in dict.fromkeys(uses[at].source for at in np.unique(prompts[decided])):
-                own = np.array([use.source == source for use in uses])[prompts]
+                own = self._plan.prompts.come_from(source)[prompts]
                 yield model, source, np.flatnonzero(decided & own & verdicts.has("probabilities"))
 
     def reopen_uncertain(self, verdicts: Verdicts) -> None:

@@ -44,8 +44,8 @@ class ScreenStore:
     def read(self, requests: Requests, by_judge: Lookup, among: Mask | bool = True) -> tuple[Rows, Screened]:
         """Those `among` the requests that it has a verdict on and the judge hasn't, and those verdicts."""
         found = self._client.look_up(self._model, requests)
-        stored_rows = found.stored_row[found.distinct]
-        own = np.flatnonzero(among & (stored_rows >= 0) & (by_judge.stored_row[by_judge.distinct] < 0))
+        stored_rows = found.stored_row_of_each
+        own = np.flatnonzero(among & (stored_rows >= 0) & (by_judge.stored_row_of_each < 0))
         rows = found.stored.select(["label", "probabilities"]).take(stored_rows[own])
         numbers = pc.list_flatten(rows["probabilities"]).to_numpy().reshape(len(rows), _NUMBERS)
         return own, Screened(rows["label"].combine_chunks(), numbers)

@@ -48,11 +48,11 @@ class Screening:
         is_first = plan.judges.prompts_of(model, as_first=True)
         reused, earlier = store.read(requests, found, is_first[requests.prompt])
         self._give(rows[reused], earlier)
-        to_make = (found.stored_row[found.distinct] < 0) & self._left[rows]
+        to_make = (found.stored_row_of_each < 0) & self._left[rows]
         draws = _draws(requests.keys, config.seed)
         self._screens = []
         for source in dict.fromkeys(uses[at].source for at in np.unique(requests.prompt) if is_first[at]):
-            own = np.array([use.source == source for use in uses])[requests.prompt]
+            own = plan.prompts.come_from(source)[requests.prompt]
             count, decided = (len(np.unique(draws[each])) for each in (own, reused[own[reused]]))
             record = ScreenRecord(source.check.name, source.name, model.title, count, decided=decided, stored=decided)
             population = _Population(plan, verdicts, source, rows[own & to_make], draws[own & to_make])

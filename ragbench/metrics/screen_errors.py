@@ -82,9 +82,9 @@ class ScreenErrors:
 
     def __init__(self, group: Group, metric: Metric) -> None:
         checks = [check for check in metric.checks if f"{check}_{SCREEN_ERRORS[0]}" in group.table.column_names]
-        self._rates = [
-            sum(np.nan_to_num(group.numbers(f"{check}_{name}")) for check in checks) for name in SCREEN_ERRORS
-        ]
+        self._rates = np.array(
+            [sum(np.nan_to_num(group.numbers(f"{check}_{name}")) for check in checks) for name in SCREEN_ERRORS]
+        )
         self._errors_cancel = metric.label is not None and all(
             len(group.description.check(check).choices) == 2 for check in checks
         )
@@ -98,7 +98,7 @@ class ScreenErrors:
         top, bottom = (each[rows] for each in self._scores)
         if not bottom.sum():
             return NO_DOUBT
-        rates = np.array(self._rates)[:, rows] / bottom.sum()
+        rates = self._rates[:, rows] / bottom.sum()
         (raised, most_raised), (lowered, most_lowered) = rates @ top, rates @ (1 - top)
         if self._errors_cancel:
             return Doubt(float(raised - lowered), math.hypot(most_raised - raised, most_lowered - lowered))

@@ -68,7 +68,7 @@ class Answering:
         if system.model is None:
             return list(system.responses.values())
         found = self._look_up(system)
-        stored_rows = found.stored_row[found.distinct].tolist()
+        stored_rows = found.stored_row_of_each.tolist()
         rows = {name: stored_rows[row] for name, row in self._inputs(system)[0].items() if stored_rows[row] >= 0}
         return self._picked(system, from_completions(found.stored), rows)
 

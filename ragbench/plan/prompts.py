@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ragbench.errors import InputError, suggestion, task_code
 from ragbench.inference.requests import Requests, digest, prompt_version
+from ragbench.metrics.groups import Mask
 from ragbench.plan.evaluations import Evaluation
 from ragbench.spool import Spool
 from ragbench.tasks import BUILT_IN_CHECKS, Ask, Check, JudgedTask
@@ -90,6 +91,10 @@ class Prompts:
     def uses(self) -> list[Use]:
         """Of each prompt in `all`."""
         return list(self._indexes)
+
+    def come_from(self, source: Source) -> Mask:
+        """For each prompt in `all`, whether it is from this source."""
+        return np.array([use.source == source for use in self._indexes], dtype=bool)
 
     def for_classifier(self, *, has_next_decider: bool) -> tuple[Prompt, ...]:
         """As `all`, with the classifier's rules in place of the prompts that it can stand in for."""

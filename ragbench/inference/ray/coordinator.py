@@ -108,7 +108,6 @@ class Coordinator:
         """Tell the replicas that no more calls will come, and return when their waves have ended."""
         self._closed = True
         self._call_idle(len(self._idle))
-        self._wake()
         await self._replicas.wind_down()
 
     # Called by the replicas.
@@ -205,7 +204,6 @@ class Coordinator:
     def _take_back(self, replica: str) -> None:
         self._blocks.take_back(replica)
         self._call_idle(len(self._idle))
-        self._wake()
 
     def _fail(self, error: ModelError) -> None:
         self._update.error = self._update.error or error
@@ -217,6 +215,6 @@ class Coordinator:
             self._idle.popleft().set()
 
     def _wake(self) -> None:
-        """Wake all who wait for a change in the blocks."""
+        """Wake all who wait for a block to be added, asked for or taken."""
         self._blocks_changed.set()
         self._blocks_changed = asyncio.Event()
