@@ -72,7 +72,7 @@ def read_log(log: Path) -> EngineLog:
     return EngineLog(sum(step["prompt_tokens"] for step in steps), busy, ends[-1] - ends[0])
 
 
-def measure(*command: object, release: Path | None = None) -> Measured:
+def measure(*command: object, release: Path | None = None, may_leave_unscored: bool = False) -> Measured:
     """With `release`, the command runs in that checkout, and imports ragbench from there."""
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
@@ -84,20 +84,22 @@ def measure(*command: object, release: Path | None = None) -> Measured:
         seconds = time.perf_counter() - start
         log.seek(0)
         output = log.read()
-    # A run with unscored items, which a tiny model always has, exits with 3.
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
+    # A run with unscored items exits with 3.
+    if status and not (may_leave_unscored and os.waitstatus_to_exitcode(status) == 3):
         sys.exit(f"{command} failed:\n{output[-4000:]}")
     return Measured(seconds, usage.ru_maxrss / 2**20, output, usage.ru_utime + usage.ru_stime)
 
 
 def run_ragbench(
-    config: dict[str, Any], folder: Path | None = None, release: Path | None = None
+    config: dict[str, Any], folder: Path | None = None, release: Path | None = None, may_leave_unscored: bool = False
 ) -> tuple[Measured, dict[str, Any]]:
     """The command's time and memory, and its summary's `run`. Without a folder, the store is empty."""
     with tempfile.TemporaryDirectory() as scratch:
         path, output = Path(scratch, "config.json"), folder or Path(scratch, "out")
         path.write_text(json.dumps(config | {"output_dir": output}, default=str))
-        measured = measure(sys.executable, "-m", "ragbench", "run", path, release=release)
+        measured = measure(
+            sys.executable, "-m", "ragbench", "run", path, release=release, may_leave_unscored=may_leave_unscored
+        )
         return measured, json.loads((output / "summary.json").read_text())["run"]
 
 

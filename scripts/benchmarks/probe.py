@@ -56,7 +56,8 @@ def main() -> None:
             inputs, every, least = perfect_tree(config)
             print(f"{name}: {inputs} inputs, {every:,} prompt tokens, {least:,} in a perfect tree", flush=True)
             for release in dict.fromkeys([None, arguments.release]):
-                usage, engine = run_ragbench(config, release=release)[1]["models"][0], read_log(log)
+                _, run = run_ragbench(config, release=release, may_leave_unscored=True)
+                usage, engine = run["models"][0], read_log(log)
                 print(
                     f"  {release or 'ragbench'}: {engine.prompt_tokens:,} computed, {engine.prompt_tokens / least:.3f} "
                     f"times the tree, in {engine.span_s:.0f} s. It reports {usage.get('computed_tokens')}, and "

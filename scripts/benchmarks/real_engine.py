@@ -92,7 +92,8 @@ def compare(arguments: argparse.Namespace, log: Path) -> None:
         if release:
             # The first release has no self-test to skip.
             config = config | {"judge": judge | {"mode": mode}}
-        measured, run = run_ragbench(config, release=release)
+        measured, run = run_ragbench(config, release=release, may_leave_unscored=True)
+        assert run["model_calls"] == len(work[mode])
         engine, times = read_log(log), run["stage_times"]
         seconds = times["load"] + run["models"][0]["busy_s"] + times["reduce"]
         figures = {
